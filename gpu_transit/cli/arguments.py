@@ -1,0 +1,51 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gpu_transit.options import Method, Strategy
+
+_READING, _SCORING, _MACHINE = "Reading the taxonomy", "Scoring", "Machine"
+
+Taxonomy = Annotated[
+    Path, Argument(help="Edges as hyponym, hypernym and an optional count: TSV, CSV or Parquet, compressed or not.")
+]
+Out = Annotated[
+    Path,
+    Option(
+        "--out",
+        "-o",
+        help="Where to write. The ending (.tsv, .csv, .parquet, .jsonl, then .gz, .zst, ...) sets the format.",
+        show_default="standard output",
+    ),
+]
+Columns = Annotated[
+    str | None,
+    Option(
+        help="The columns in order, as in hypernym,hyponym,count; skip marks one to ignore.",
+        show_default="from the header, else from WordNet",
+        rich_help_panel=_READING,
+    ),
+]
+KeepCase = Annotated[bool, Option("--keep-case", help="Tell Apple from apple.", rich_help_panel=_READING)]
+MethodName = Annotated[Method | None, Option("--method", help="paper: Liang et al. 2017.", rich_help_panel=_SCORING)]
+ModelFile = Annotated[Path | None, Option("--model", help="Use a model from `train`.", rich_help_panel=_SCORING)]
+TrainOn = Annotated[Path | None, Option(help="Train on this taxonomy instead.", rich_help_panel=_SCORING)]
+StrategyName = Annotated[
+    Strategy,
+    Option(
+        "--strategy",
+        help="The paper's weighted vote, majority vote or pair classifier.",
+        rich_help_panel=_SCORING,
+    ),
+]
+Seed = Annotated[int, Option(help="Seeds the training.", rich_help_panel=_SCORING)]
+Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.", rich_help_panel=_MACHINE)]
+Memory = Annotated[
+    str | None,
+    Option(
+        help="The budget on the device, such as 12GB.", show_default="most of what is free", rich_help_panel=_MACHINE
+    ),
+]

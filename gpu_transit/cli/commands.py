@@ -1,0 +1,120 @@
+"""The commands. Each hands its options, which have the same names, to one public function."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import gpu_transit
+from gpu_transit.cli import arguments as arg
+from gpu_transit.errors import InputError
+from gpu_transit.options import Strategy
+
+STDOUT = Path("-")
+
+app = typer.Typer(
+    help="Add the missing is-a edges to a taxonomy mined from text.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"gpu-transit {gpu_transit.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def complete(
+    taxonomy: arg.Taxonomy,
+    out: arg.Out = STDOUT,
+    top: Annotated[int | None, Option(help="Write the N best candidates, accepted or not.", metavar="N")] = None,
+    min_intermediates: Annotated[int, Option(help="The fewest chains a → b → c that make a → c a candidate.")] = 3,
+    stop_concepts: Annotated[
+        Path | None, Option(help="Terms too vague for an edge, one a line.", show_default="a general list")
+    ] = None,
+    no_stop_concepts: Annotated[bool, Option("--no-stop-concepts", help="Let any term end an edge.")] = False,
+    method: arg.MethodName = None,
+    model: arg.ModelFile = None,
+    train_on: arg.TrainOn = None,
+    strategy: arg.StrategyName = Strategy.WEIGHTED,
+    seed: arg.Seed = 0,
+    columns: arg.Columns = None,
+    keep_case: arg.KeepCase = False,
+    device: arg.Device = "auto",
+    memory: arg.Memory = None,
+) -> None:
+    """Write the edges that a taxonomy is missing, best first."""
+    options = dict(locals())
+    if options.pop("no_stop_concepts") and stop_concepts:
+        raise InputError("--stop-concepts and --no-stop-concepts contradict each other. Pass one of them.")
+    gpu_transit.complete(**options | {"stop_concepts": stop_concepts or not no_stop_concepts})
+
+
+@app.command()
+def train(
+    taxonomy: arg.Taxonomy,
+    out: Annotated[Path, Option("--out", "-o", help="Where to write the model.")],
+    method: arg.MethodName = None,
+    seed: arg.Seed = 0,
+    columns: arg.Columns = None,
+    keep_case: arg.KeepCase = False,
+    device: arg.Device = "auto",
+    memory: arg.Memory = None,
+) -> None:
+    """Train a model that serves any taxonomy, on any device."""
+    gpu_transit.train(**locals())
+
+
+@app.command()
+def features(
+    taxonomy: arg.Taxonomy,
+    triples: Annotated[Path, Argument(help="A table with the columns a, b, c.")],
+    out: arg.Out = STDOUT,
+    columns: arg.Columns = None,
+    keep_case: arg.KeepCase = False,
+    device: arg.Device = "auto",
+    memory: arg.Memory = None,
+) -> None:
+    """Write the paper's 20 features for triples a → b → c."""
+    gpu_transit.features(**locals())
+
+
+@app.command()
+def score(
+    taxonomy: arg.Taxonomy,
+    rows: Annotated[Path, Argument(help="A table with the columns hyponym, hypernym or a, b, c.", metavar="FILE")],
+    out: arg.Out = STDOUT,
+    method: arg.MethodName = None,
+    model: arg.ModelFile = None,
+    train_on: arg.TrainOn = None,
+    strategy: arg.StrategyName = Strategy.WEIGHTED,
+    seed: arg.Seed = 0,
+    columns: arg.Columns = None,
+    keep_case: arg.KeepCase = False,
+    device: arg.Device = "auto",
+    memory: arg.Memory = None,
+) -> None:
+    """Add a score to every row of a file of pairs or triples."""
+    gpu_transit.score(**locals())
+
+
+@app.command()
+def doctor(device: arg.Device = "auto") -> None:
+    """Run every back end on a small graph and compare it with the CPU. Exits 1 if one disagrees."""
+    checks = gpu_transit.doctor(device)
+    for check in checks:
+        typer.echo(f"{check.status:<8}{check.name:<28}{check.detail}")
+    if any(check.status == "FAILED" for check in checks):
+        raise typer.Exit(1)

@@ -1,0 +1,33 @@
+"""The process around the commands: start-up, errors and exit status."""
+
+import gc
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from gpu_transit.errors import TransitError
+
+
+def main() -> NoReturn:
+    # The imports make a million lasting objects and the work makes no cycles, so collecting is pure cost.
+    gc.disable()
+    # Idle OpenMP threads would spin on the cores that the next kernel's threads need.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwind, to remove partial files
+
+    from gpu_transit.cli.commands import app
+    from gpu_transit.cli.display import reporting
+
+    status = 0
+    try:
+        with reporting():
+            app(prog_name="gpu-transit")
+    except SystemExit as stop:
+        status = int(stop.code or 0)
+    except TransitError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        status = 2
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)  # every file is closed by now, and tearing torch down takes half a second

@@ -1,0 +1,1 @@
+"""The device, its memory budget, and the few sparse primitives."""

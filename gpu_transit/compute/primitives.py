@@ -1,0 +1,68 @@
+"""The sparse operations that the profile singles out. Each has a body for the CPU and one for the GPU.
+
+All of them work in integers, so no result depends on the device, the threads or the blocks.
+"""
+
+from importlib import import_module
+from types import ModuleType
+from typing import NamedTuple
+
+from torch import Tensor
+
+from gpu_transit.compute.device import Device
+from gpu_transit.compute.rows import Rows
+
+UNIT_BITS = 30
+"""A weight or cosine of 1 is stored as 2 ** UNIT_BITS."""
+
+
+class Paths(NamedTuple):
+    """Two-step paths, ordered by their first step, and the distinct (start, end) pairs that they join."""
+
+    first: Tensor
+    second: Tensor
+    pair: Tensor
+    start: Tensor
+    end: Tensor
+
+
+class Vectors(NamedTuple):
+    """Two sparse unit vectors an item, side by side, with weights in fixed point.
+
+    `by_dimension` is the transpose, whose columns are 2 * item for first vectors and 2 * item + 1 for second ones.
+    """
+
+    by_item: Rows
+    item_weights: Tensor
+    by_dimension: Rows
+    dimension_weights: Tensor
+
+
+def _bodies(device: Device) -> ModuleType:
+    return import_module("gpu_transit.compute." + {"Numba": "cpu_bodies", "Triton": "gpu_bodies"}[device.kernels])
+
+
+def frequent_paths(device: Device, first: Rows, second: Rows, starts: Tensor, own: Tensor, minimum: int) -> Paths:
+    """The paths start → middle → end, through `first` and then `second`, of pairs with `minimum` paths or more.
+
+    `starts` ascends. A start does not reach the ends in its row of `second`, nor the end `own[start]`.
+    """
+    return _bodies(device).frequent_paths(device, first, second, starts, own, minimum)
+
+
+def overlaps(device: Device, left: Rows, x: Tensor, right: Rows, y: Tensor) -> Tensor:
+    """For each i, how many columns `left[x[i]]` and `right[y[i]]` share. Fastest when equal `y` are adjacent."""
+    return _bodies(device).overlaps(device, left, x, right, y)
+
+
+def intersections(device: Device, left: Rows, x: Tensor, right: Rows, y: Tensor, sizes: Tensor) -> Tensor:
+    """The columns that `overlaps` counted as `sizes`: ascending for each i, end to end."""
+    return _bodies(device).intersections(device, left, x, right, y, sizes)
+
+
+def similarity_sums(device: Device, vectors: Vectors, items: Tensor, lists: Rows, chosen: Tensor) -> Tensor:
+    """For each i, sum the similarity of `items[i]` to every item in `lists[chosen[i]]`, in fixed point.
+
+    Similarity is the noisy-or of the two cosines, 1 - (1 - s)(1 - t). Equal `items` must be adjacent.
+    """
+    return _bodies(device).similarity_sums(device, vectors, items, lists, chosen)

@@ -1,0 +1,123 @@
+"""A sparse matrix in compressed rows, with the gathers that the algorithms are written in."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+
+def pack(high: Tensor, low: Tensor) -> Tensor:
+    """Two indices as one int64 key that sorts by `high`, then by `low`."""
+    return high.long() << 32 | low
+
+
+def unpack(keys: Tensor) -> tuple[Tensor, Tensor]:
+    return keys >> 32, keys & 0xFFFFFFFF
+
+
+def take(values: Tensor, index: Tensor) -> Tensor:
+    """`values[index]`, which on a CPU is several times slower and widens an int32 index first."""
+    return values.index_select(0, index)
+
+
+def where(mask: Tensor) -> Tensor:
+    return mask.nonzero().squeeze(1)
+
+
+def slots(mask: Tensor) -> Tensor:
+    """Number the true entries from 0, and give the others -1."""
+    return (mask.cumsum(0, dtype=torch.int32) - 1).masked_fill_(~mask, -1)
+
+
+def offsets_of(lengths: Tensor) -> Tensor:
+    return torch.nn.functional.pad(lengths.cumsum(0), (1, 0))
+
+
+def ranges(starts: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    """Lay the ranges [start, start + length) end to end. Returns each element's range and its value."""
+    owner = torch.repeat_interleave(lengths)
+    shift = starts - (lengths.cumsum(0) - lengths)
+    return owner, take(shift, owner).add_(torch.arange(len(owner), device=owner.device))
+
+
+def search(keys: Tensor, wanted: Tensor) -> Tensor:
+    """The position of each wanted key among the sorted `keys`, or -1."""
+    if not len(keys):
+        return torch.full_like(wanted, -1)
+    position = torch.searchsorted(keys, wanted).clamp_(max=len(keys) - 1)
+    return position.masked_fill_(take(keys, position) != wanted, -1)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Row r holds `columns[offsets[r]:offsets[r + 1]]`, and an entry is named by its position there.
+
+    Columns ascend in every row that is searched or intersected.
+    These are the parts of a torch CSR tensor, kept apart so that offsets can be int64 and columns int32.
+    """
+
+    offsets: Tensor
+    columns: Tensor
+    width: int
+
+    @staticmethod
+    def from_sorted(rows: Tensor, columns: Tensor, height: int, width: int) -> "Rows":
+        return Rows(offsets_of(torch.bincount(rows, minlength=height)), columns.int(), width)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def to(self, device: torch.device) -> "Rows":
+        return Rows(self.offsets.to(device), self.columns.to(device), self.width)
+
+    def lengths(self, rows: Tensor | None = None) -> Tensor:
+        if rows is None:
+            return self.offsets.diff()
+        return take(self.offsets[1:], rows) - take(self.offsets, rows)
+
+    def owners(self) -> Tensor:
+        """The row of every entry."""
+        return torch.repeat_interleave(self.lengths().int())
+
+    def entries(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Every entry of the given rows: an index into `rows`, and the entry's position."""
+        return ranges(take(self.offsets, rows), self.lengths(rows))
+
+    def follow(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Every entry of the given rows: an index into `rows`, and the entry's column."""
+        owner, position = self.entries(rows)
+        return owner, take(self.columns, position)
+
+    def find(self, rows: Tensor, columns: Tensor) -> Tensor:
+        """The position of each entry (row, column), or -1. A negative row or column finds nothing."""
+        return search(self._keys, pack(rows, columns))
+
+    @cached_property
+    def _keys(self) -> Tensor:
+        return pack(self.owners(), self.columns)
+
+    def renumber(self, slot: Tensor, width: int) -> tuple["Rows", Tensor]:
+        """Keep the columns that have a slot, under that number. Also returns the kept positions."""
+        columns = take(slot, self.columns)
+        keep = columns >= 0
+        kept = where(keep)
+        return Rows(take(offsets_of(keep), self.offsets), take(columns, kept), width), kept.int()
+
+    def transpose(self) -> tuple["Rows", Tensor]:
+        """The transposed matrix, and the position that each of its entries has in this one."""
+        order = torch.argsort(self.columns, stable=True)
+        return Rows.from_sorted(self.columns, take(self.owners(), order), self.width, len(self)), order.int()
+
+    def sums(self, values: Tensor) -> Tensor:
+        """Add up one value an entry, row by row, in a fixed order."""
+        if not len(values):
+            return values.new_zeros(len(self))
+        return torch.segment_reduce(values, "sum", offsets=self.offsets, unsafe=True)
+
+    def to_torch(self, values: Tensor) -> Tensor:
+        """A `torch.sparse_csr` tensor with one value an entry, on the same device."""
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # "sparse support is in beta"
+            shape = len(self), self.width
+            return torch.sparse_csr_tensor(self.offsets.int(), self.columns, values, shape, check_invariants=False)

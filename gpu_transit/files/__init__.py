@@ -1,0 +1,1 @@
+"""Tables on disk: opening, recognising, reading and writing them."""

@@ -1,0 +1,62 @@
+"""An input file as a stream of bytes that can be opened again and again."""
+
+import io
+import lzma
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import pyarrow as pa
+
+from gpu_transit.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+_MAGIC = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zXZ": "xz"}
+CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".xz": "xz"}
+
+
+class Source:
+    """A file, a pipe or standard input (`-`), compressed or not, whatever its name ends in."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+        self.name = "standard input" if str(path) == "-" else str(path)
+        self._held: bytes | None = None
+        try:
+            if str(path) == "-":
+                self._held = sys.stdin.buffer.read()
+            elif not self.path.is_file():  # a pipe can be read only once
+                self._held = self.path.read_bytes()
+            with self.raw() as raw:
+                start = raw.read(8)
+        except OSError as error:
+            reason = os.strerror(error.errno) if error.errno else error
+            raise InputError(f"{self.name}: {reason}. Give the path of a readable file.") from None
+        by_content = (codec for magic, codec in _MAGIC.items() if start.startswith(magic))
+        self.codec = next(by_content, CODECS.get(self.path.suffix) if start.startswith(b"BZh") else None)
+
+    def raw(self) -> pa.NativeFile:
+        return pa.OSFile(str(self.path)) if self._held is None else pa.BufferReader(self._held)
+
+    @contextmanager
+    def open(self) -> Iterator[Any]:
+        """The decompressed bytes. A failure to read them becomes an `InputError`."""
+        try:
+            raw = self.raw()
+            yield lzma.open(raw) if self.codec == "xz" else pa.input_stream(raw, self.codec)  # noqa: SIM115
+        except (OSError, EOFError, lzma.LZMAError) as error:
+            raise InputError(f"{self.name} is cut off or damaged ({error}). Copy or download it again.") from None
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        """The lines, with bytes that are not UTF-8 kept as lone surrogates."""
+        with self.open() as stream:
+            yield io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape", newline="")
+
+    def head(self, size: int) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)

@@ -1,0 +1,1 @@
+"""What is known about words: WordNet's nouns, normalisation and stop concepts."""

@@ -1,0 +1,1 @@
+"""Forests on either device, and the model file."""

@@ -1,0 +1,1 @@
+"""The is-a graph as sparse tensors, and how a table becomes one."""

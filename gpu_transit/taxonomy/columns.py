@@ -1,0 +1,49 @@
+"""Which column of a table holds what."""
+
+import re
+from collections.abc import Sequence
+
+from gpu_transit.errors import InputError
+
+# The names that people give each role, the most certain first.
+NAMES = {
+    "hyponym": ["hyponym", "hypo", "instance", "child", "narrower", "subclass", "entity", "term"],
+    "hypernym": ["hypernym", "hyper", "concept", "parent", "broader", "superclass", "class", "category"],
+    "count": ["count", "frequency", "freq", "weight", "n", "occurrences", "relations", "score"],
+}
+_SKIPPED = {"", "-", "_", "skip", "id"}
+
+
+def find_roles(header: Sequence[str], names: dict[str, list[str]] = NAMES) -> dict[str, int]:
+    """The column of each role that the header names."""
+    cells = [cell.strip().lower() for cell in header]
+    roles = {}
+    for role, spellings in names.items():
+        found = (cells.index(name + ending) for name in spellings for ending in ("", "s") if name + ending in cells)
+        if (column := next(found, None)) is not None:
+            roles[role] = column
+    return roles
+
+
+def is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"\s*[-+]?\d[\d.,]*(e[-+]?\d+)?\s*", cell, re.IGNORECASE))
+
+
+def is_edge_header(cells: list[str]) -> bool:
+    """`child, parent` is a header, but `child, parent, 12` is an edge."""
+    roles = find_roles(cells)
+    names_the_count = roles.get("count", 0) >= 2
+    return (names_the_count or {"hyponym", "hypernym"} <= roles.keys()) and not any(map(is_number, cells))
+
+
+def parse_columns(columns: str | Sequence[str]) -> dict[str, int]:
+    """Roles from `--columns`, which lists a file's columns in order."""
+    cells = columns.split(",") if isinstance(columns, str) else list(columns)
+    roles = find_roles(cells)
+    named = sum(cell.strip().lower() not in _SKIPPED for cell in cells)
+    if not {"hyponym", "hypernym"} <= roles.keys() or named != len(roles):
+        raise InputError(
+            f"--columns {','.join(cells)} is not understood. List the file's columns in order: hyponym and hypernym "
+            "once each, count if there is one, and skip for any other, as in hypernym,hyponym,count."
+        )
+    return roles

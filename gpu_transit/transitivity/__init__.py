@@ -1,0 +1,1 @@
+"""Which chains a → b → c imply a → c: candidates, features, labels and scorers."""

@@ -1,0 +1,57 @@
+"""Features and scores for the rows of a user's file, which may hold any terms at all."""
+
+import numpy as np
+import pyarrow as pa
+import torch
+from torch import Tensor
+
+from gpu_transit.compute.rows import take, where
+from gpu_transit.events import log
+from gpu_transit.models.model import Model
+from gpu_transit.options import Strategy
+from gpu_transit.taxonomy.graph import Taxonomy
+from gpu_transit.transitivity.completion import map_pairs
+from gpu_transit.transitivity.features import FEATURES, Features, tables
+from gpu_transit.transitivity.paper import PaperScorer, as_score
+
+
+def describe_triples(graph: Taxonomy, a: Tensor, b: Tensor, c: Tensor) -> dict[str, pa.Array]:
+    """The 19 features and `freq_ac`, by name."""
+    rows, lower, upper = _chains(graph, a, b, c, "their features are left empty")
+    direct = graph.edge(take(a, rows), take(c, rows))
+    freq_ac = take(tables(graph).edges["freq"], direct.clamp(min=0)) * (direct >= 0)
+    table = np.full((len(FEATURES) + 1, len(a)), np.nan, np.float32)
+    table[:-1, rows.cpu().numpy()] = Features(graph).table(lower, upper).T.cpu().numpy()
+    table[-1, rows.cpu().numpy()] = freq_ac.cpu().numpy()
+    return {
+        name: pa.array(column, mask=np.isnan(column))
+        for name, column in zip((*FEATURES, "freq_ac"), table, strict=True)
+    }
+
+
+def score_rows(graph: Taxonomy, model: Model, strategy: Strategy, terms: list[Tensor]) -> Tensor:
+    if len(terms) == 3:
+        return _score_triples(graph, model, *terms)
+    a, c = terms
+    scorer = PaperScorer(model, Features(graph), strategy)
+    scores = map_pairs(graph, a, c, lambda triples: scorer(triples).pairs, unknown=0)
+    log.info(f"Scored {len(a):,} pairs; {int(((a < 0) | (c < 0)).sum()):,} have an unknown term and score 0.")
+    return scores
+
+
+def _score_triples(graph: Taxonomy, model: Model, a: Tensor, b: Tensor, c: Tensor) -> Tensor:
+    rows, lower, upper = _chains(graph, a, b, c, "they score -1")
+    upper, order = torch.sort(upper)
+    forest, scores = model.forest("triples", FEATURES), torch.full_like(a, -1, dtype=torch.float64)
+    for part, table in Features(graph).blocks(take(lower, order), upper):
+        scores[take(rows, order[part])] = as_score(forest.votes(graph.device, table), forest.scale)
+    return scores
+
+
+def _chains(graph: Taxonomy, a: Tensor, b: Tensor, c: Tensor, otherwise: str) -> tuple[Tensor, Tensor, Tensor]:
+    """The rows where a → b and b → c are edges, and those edges."""
+    lower, upper = graph.edge(a, b), graph.edge(b, c)
+    rows = where((lower >= 0) & (upper >= 0))
+    others = f"; {len(a) - len(rows):,} are not chains a → b → c of the taxonomy, and {otherwise}"
+    log.info(f"{len(a):,} triples{others * (len(rows) < len(a))}.")
+    return rows, take(lower, rows), take(upper, rows)

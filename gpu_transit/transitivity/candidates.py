@@ -1,0 +1,65 @@
+"""The missing pairs (a, c) with enough intermediates, in blocks of c."""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import TypeVar
+
+import torch
+from torch import Tensor
+
+from gpu_transit.compute.primitives import frequent_paths
+from gpu_transit.compute.rows import offsets_of, slots, take, where
+from gpu_transit.events import stage
+from gpu_transit.taxonomy.graph import Taxonomy
+from gpu_transit.transitivity.triples import Triples
+
+T = TypeVar("T")
+
+UNIT_CHAINS = 1 << 28
+_CHAIN_BYTES = 128  # to find the candidates among a chain, and to hold its vote and pair if it is a triple
+
+
+class Candidates:
+    """Pairs with no edge a → c, a ≠ c, at least `minimum` intermediates, and no stop concept at either end."""
+
+    def __init__(self, graph: Taxonomy, minimum: int, stop: Tensor) -> None:
+        self.graph, self._minimum = graph, minimum
+        allowed = torch.ones(len(graph.terms), dtype=torch.bool, device=stop.device)
+        allowed[stop[stop >= 0]] = False
+
+        # Most terms have too few hypernyms to be an a. Leaving them out drops most chains unseen.
+        leads_on = take(graph.up.lengths() > 0, graph.hypernym)
+        eligible = allowed & (torch.bincount(graph.hyponym[leads_on], minlength=len(allowed)) >= minimum)
+        self._slot, self._terms = slots(eligible), where(eligible).int()
+        self._below, self._edges = graph.down.renumber(self._slot, len(self._terms))
+        self.lower_edges = self._edges[take(leads_on, self._edges)]
+        """Every edge a → b that a triple can have."""
+
+        chains = take(offsets_of(self._below.lengths(graph.hyponym)), graph.down.offsets).diff()
+        self._tops = where(allowed & (chains >= minimum) & (graph.down.lengths() >= minimum))
+        self._work = take(chains, self._tops) + graph.down.lengths(self._tops)
+
+    def units(self) -> list[slice]:
+        """Ranges of c, of about equal work, that are fixed by the graph and never by the machine."""
+        _, sizes = torch.unique_consecutive(offsets_of(self._work)[:-1] // UNIT_CHAINS, return_counts=True)
+        return [slice(*bounds) for bounds in pairwise(offsets_of(sizes).tolist())] or [slice(0, 0)]
+
+    def map(self, run: Callable[[Triples], T]) -> Iterator[T]:
+        """Call `run` on every block of candidates. All triples of a pair are in one block."""
+        with stage("Scoring candidates", int(self._work.sum())) as advance:
+            for unit in self.units():
+                for work, result in self._map_unit(unit, run):
+                    yield result
+                    advance(work)
+
+    def _map_unit(self, unit: slice, run: Callable[[Triples], T]) -> Iterator[tuple[int, T]]:
+        tops, work = self._tops[unit], self._work[unit]
+        return self.graph.device.blocks(
+            work, _CHAIN_BYTES, lambda block: (int(work[block].sum()), run(self._triples(tops[block])))
+        )
+
+    def _triples(self, tops: Tensor) -> Triples:
+        with stage("candidates"):
+            paths = frequent_paths(self.graph.device, self.graph.down, self._below, tops, self._slot, self._minimum)
+            lower, a = take(self._edges, paths.second), take(self._terms, paths.end)
+            return Triples(lower, paths.first, paths.pair, a, paths.start)

@@ -1,0 +1,94 @@
+"""Keep the best pairs of block after block, without holding the rest."""
+
+import math
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import torch
+from torch import Tensor
+
+from gpu_transit.compute.rows import pack, slots, take, where
+from gpu_transit.events import stage
+from gpu_transit.taxonomy.graph import Taxonomy
+from gpu_transit.transitivity.paper import Scores
+from gpu_transit.transitivity.triples import Triples
+
+VIA = 3
+VIA_SEPARATOR = " | "
+
+_LAST_TERM = 2**31 - 1
+_TAKEN = -(2**63)
+
+
+class Ranked(NamedTuple):
+    a: Tensor
+    c: Tensor
+    score: Tensor
+    via: Tensor
+    """[pairs, VIA] The strongest intermediates, padded with -1."""
+
+    def select(self, rows: Tensor) -> "Ranked":
+        return Ranked(*(take(column, rows) for column in self))
+
+    def to_table(self, graph: Taxonomy) -> pa.Table:
+        with stage("Naming"):
+            via = pc.binary_join_element_wise(*map(graph.names, self.via.T), VIA_SEPARATOR, null_handling="skip")
+            ends = {"hyponym": graph.names(self.a), "hypernym": graph.names(self.c)}
+            return pa.table({**ends, "score": self.score.cpu().numpy(), "via": via})
+
+
+def shortlist(graph: Taxonomy, triples: Triples, scores: Scores, keep: Tensor) -> Ranked:
+    """The pairs of one block that `keep` marks, with their strongest intermediates; ties go to the first term."""
+    with stage("ranking"):
+        pairs, row = where(keep), take(slots(keep), triples.pair)
+        kept = where(row >= 0)
+        row, b = take(row, kept).long(), take(graph.hyponym, take(triples.upper, kept))
+        keys = pack(take(scores.triples, kept), _LAST_TERM - b)
+        via = []
+        for _ in range(VIA):
+            best = torch.full_like(pairs, _TAKEN).scatter_reduce_(0, row, keys, "amax")
+            keys.masked_fill_(keys == take(best, row), _TAKEN)
+            via.append((_LAST_TERM - (best & _LAST_TERM)).masked_fill_(best == _TAKEN, -1).int())
+        return Ranked(take(triples.a, pairs), take(triples.c, pairs), take(scores.pairs, pairs), torch.stack(via, 1))
+
+
+class Best:
+    """The `top` best pairs seen so far or, without `top`, all that reach `floor`."""
+
+    def __init__(self, top: int | None, floor: float = -math.inf) -> None:
+        self.floor, self._top = floor, top
+        self._parts: list[Ranked] = []
+
+    def add(self, ranked: Ranked) -> None:
+        self._parts.append(ranked)
+        if self._top is not None and sum(len(part.a) for part in self._parts) > self._top * 1.25:
+            self._parts = [self._trimmed()]
+
+    def ranked(self) -> Ranked:
+        """Best first; ties in order of the hyponym, then the hypernym."""
+        with stage("ranking"):
+            held = self._joined()
+            by_terms = torch.argsort(pack(held.a, held.c))
+            by_score = torch.argsort(-_sortable(take(held.score, by_terms)), stable=True)
+            return held.select(take(by_terms, by_score[: self._top]))
+
+    def _joined(self) -> Ranked:
+        return Ranked(*map(torch.cat, zip(*self._parts, strict=True)))
+
+    def _trimmed(self) -> Ranked:
+        """Raise the floor to the score of the last pair that is wanted."""
+        assert self._top is not None
+        with stage("ranking"):
+            held = self._joined()
+            self.floor = float(held.score.topk(self._top, sorted=False).values.min())
+            held = held.select(where(held.score >= self.floor))
+        if len(held.a) <= self._top * 1.125:
+            return held
+        self._parts = [held]  # a tie as wide as a majority vote's has to be broken now
+        return self.ranked()
+
+
+def _sortable(scores: Tensor) -> Tensor:
+    """Scores have six decimals, and torch sorts integers several times faster than floats on a CPU."""
+    return (scores * 10**6).round_().long()

@@ -1,0 +1,93 @@
+"""Rebuild the WordNet tables that ship in `gpu_transit/lexicon/data/`.
+
+python scripts/build_wordnet.py                      # NLTK's own copy: nltk.download("wordnet")
+python scripts/build_wordnet.py /usr/share/wordnet   # or a WordNet 3.0 folder, such as Debian's wordnet-base
+"""
+
+import argparse
+import io
+from pathlib import Path
+
+import nltk
+import pyarrow as pa
+import pyarrow.parquet
+from nltk.corpus.reader.wordnet import WordNetCorpusReader
+
+DATA = Path(__file__).parents[1] / "gpu_transit/lexicon/data"
+NOUN_FILES = (
+    "Tops act animal artifact attribute body cognition communication event feeling food group location motive object "
+    "person phenomenon plant possession process quantity relation shape state substance time"
+).split()
+FIRST_NOUN_FILE = 3  # lexnames(5WN)
+
+
+class FolderReader(WordNetCorpusReader):
+    """Debian leaves out the `lexnames` file, and NLTK would look for its own WordNet to map this one to."""
+
+    def open(self, file: str) -> io.TextIOBase:
+        if file != "lexnames":
+            return super().open(file)
+        names = {number: f"noun.{name}" for number, name in enumerate(NOUN_FILES, FIRST_NOUN_FILE)}
+        return io.StringIO("".join(f"{number} {names.get(number, 'other')} 1\n" for number in range(45)))
+
+    def map_wn(self, version: str = "wordnet") -> None:
+        return None
+
+
+def spell(name: str) -> str:
+    return name.lower().replace("_", " ")
+
+
+def noun_tables(wordnet: WordNetCorpusReader) -> dict[str, pa.Table]:
+    synsets = sorted(wordnet.all_synsets("n"), key=lambda synset: synset.offset())
+    number = {synset: i for i, synset in enumerate(synsets)}
+    lemmas = [
+        {
+            "lemma": spell(name),
+            "senses": [number[lemma.synset()] for lemma in senses],
+            "counts": [lemma.count() for lemma in senses],
+            "capitalised": [not lemma.name().islower() for lemma in senses],
+        }
+        for name in sorted(wordnet.all_lemma_names("n"), key=spell)
+        # One synset may hold a lemma in two cases ("earth", "Earth"). The lower-case one speaks for it.
+        for senses in [[max(same, key=lambda lemma: lemma.name()) for same in _by_synset(wordnet, name)]]
+    ]
+    rows = [
+        {
+            "name": spell(synset.lemma_names()[0]),
+            "hypernyms": sorted({number[above] for above in synset.hypernyms() + synset.instance_hypernyms()}),
+            "instance": bool(synset.instance_hypernyms()),
+            "kind": NOUN_FILES.index(synset.lexname().removeprefix("noun.")),
+        }
+        for synset in synsets
+    ]
+    return {"lemmas": pa.Table.from_pylist(lemmas), "synsets": pa.Table.from_pylist(rows)}
+
+
+def _by_synset(wordnet: WordNetCorpusReader, name: str) -> list[list]:
+    groups: dict[object, list] = {}
+    for lemma in wordnet.lemmas(name, "n"):
+        groups.setdefault(lemma.synset(), []).append(lemma)
+    return list(groups.values())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", nargs="?")
+    if folder := parser.parse_args().folder:
+        nltk.data.path.append(folder)
+    wordnet = FolderReader(folder, None) if folder else nltk.corpus.wordnet
+    if wordnet.get_version() != "3.0":
+        parser.error(f"this is WordNet {wordnet.get_version()}; the features are defined on 3.0")
+
+    for name, table in noun_tables(wordnet).items():
+        path = DATA / f"wordnet-{name}.parquet"
+        pyarrow.parquet.write_table(table, path, compression="zstd", compression_level=19, use_dictionary=False)
+        print(f"{path.name}: {len(table):,} rows, {path.stat().st_size:,} bytes")
+    with wordnet.open("data.noun") as file:
+        notice = [line.strip().partition(" ")[2] for line in map(next, [file] * 29)]
+    (DATA / "WORDNET-LICENSE").write_text("\n".join(notice) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gpu_transit.errors import DeviceError, InputError, NotEnoughMemory, TransitError
+from gpu_transit.taxonomy import EXAMPLE
 
 if TYPE_CHECKING:
     from gpu_transit.api import Completion, complete, features, score, train
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "EXAMPLE",
     "Check",
     "Completion",
     "DeviceError",

@@ -15,7 +15,7 @@ from gpu_transit.files.source import PathLike
 from gpu_transit.files.write import check_destination, table_format, write_table
 from gpu_transit.lexicon import stop
 from gpu_transit.options import Method, Strategy, check_range, choose
-from gpu_transit.taxonomy.load import LoadOptions, begin_loading, load_on
+from gpu_transit.taxonomy.load import Loading, LoadOptions, begin_loading, load_on
 from gpu_transit.taxonomy.queries import read_queries
 
 if TYPE_CHECKING:
@@ -55,15 +55,15 @@ def complete(
     check_range("--top", top, 1)
     check_range("--min-intermediates", min_intermediates, 1)
     _check_output(out, taxonomy, model, train_on, stop_concepts)
-    finish_loading = begin_loading(taxonomy, **options)
+    loading = begin_loading(taxonomy, **options)
     from gpu_transit.transitivity import paper
     from gpu_transit.transitivity.candidates import Candidates
     from gpu_transit.transitivity.completion import rank_candidates
     from gpu_transit.transitivity.features import Features
 
-    how, given = choose(Strategy, strategy), _open_model(method, model, train_on, seed)
+    how, given = choose(Strategy, strategy), _open_model(loading, method, model, train_on, seed)
     vague = stop.stop_concepts(stop_concepts, paper.PAPER_STOP_CONCEPTS)
-    graph = finish_loading()
+    graph = loading.finish()
     with graph.device.in_use():
         trained = given or paper.train_paper(_teacher(graph, train_on), seed, [how])
         candidates = Candidates(graph, min_intermediates, graph.ids(vague))
@@ -90,11 +90,11 @@ def train(
     """Train a model on the triples that WordNet can label. It serves any taxonomy, on any device."""
     if out is not None:
         check_destination(out, [taxonomy])
-    finish_loading = begin_loading(taxonomy, **options)
+    loading = begin_loading(taxonomy, **options)
     from gpu_transit.transitivity.paper import train_paper
 
-    _open_model(method, None, None, seed)
-    graph = finish_loading()
+    _open_model(loading, method, None, None, seed)
+    graph = loading.finish()
     with graph.device.in_use():
         model = train_paper(graph, seed)
     if out is not None:
@@ -108,13 +108,13 @@ def features(
 ) -> pa.Table:
     """The columns `a, b, c` and the 20 features of each triple. They are null where a → b → c is no chain."""
     _check_output(out, taxonomy, triples)
-    finish_loading = begin_loading(taxonomy, **options)
+    loading = begin_loading(taxonomy, **options)
     from gpu_transit.transitivity.answers import describe_triples
 
     queries = read_queries(triples)
     if len(queries.terms) != 3:
         raise InputError(f"{queries.sheet.name} holds pairs, and features belong to triples. Give columns a, b, c.")
-    graph = finish_loading()
+    graph = loading.finish()
     with graph.device.in_use():
         columns = describe_triples(graph, *map(graph.ids, queries.terms))
     return _written(pa.table({**dict(zip("abc", queries.terms, strict=True)), **columns}), out)
@@ -134,11 +134,15 @@ def score(
 ) -> pa.Table:
     """The given pairs (`hyponym, hypernym`) or triples (`a, b, c`), in order, with a `score` for every row."""
     _check_output(out, taxonomy, rows, model, train_on)
-    finish_loading = begin_loading(taxonomy, **options)
+    loading = begin_loading(taxonomy, **options)
     from gpu_transit.transitivity import answers, paper
 
-    how, given, queries = choose(Strategy, strategy), _open_model(method, model, train_on, seed), read_queries(rows)
-    graph = finish_loading()
+    how, given, queries = (
+        choose(Strategy, strategy),
+        _open_model(loading, method, model, train_on, seed),
+        read_queries(rows),
+    )
+    graph = loading.finish()
     with graph.device.in_use():
         trained = given or paper.train_paper(_teacher(graph, train_on), seed, [how])
         scores = answers.score_rows(graph, trained, how, [graph.ids(column) for column in queries.terms])
@@ -146,13 +150,18 @@ def score(
     return _written(queries.table.select(others).append_column("score", pa.array(scores.cpu().numpy())), out)
 
 
-def _open_model(method: str | None, model: "Model | PathLike | None", train_on: object, seed: int) -> "Model | None":
+def _open_model(
+    loading: Loading, method: str | None, model: "Model | PathLike | None", train_on: object, seed: int
+) -> "Model | None":
     from gpu_transit.models.model import Model, load_model
+    from gpu_transit.models.training import regressor
 
     check_range("--seed", seed, 0)
     choose(Method, method or "paper")
     if model is not None and train_on is not None:
         raise InputError("--model is already trained, so --train-on has nothing to do. Pass one of them.")
+    if model is None:
+        regressor(loading.device.training, seed)  # imports the library while the taxonomy is still being read
     return model if model is None or isinstance(model, Model) else load_model(model)
 
 

@@ -31,3 +31,13 @@ def stage(name: str, total: int | None = None) -> AbstractContextManager[Advance
     """
     watcher = _watcher.get()
     return watcher(name, total) if watcher else nullcontext(lambda done: None)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Hold back the messages of work that is done on the side."""
+    before, log.disabled = log.disabled, True
+    try:
+        yield
+    finally:
+        log.disabled = before

@@ -59,7 +59,8 @@ def complete(
     options = dict(locals())
     if options.pop("no_stop_concepts") and stop_concepts:
         raise InputError("--stop-concepts and --no-stop-concepts contradict each other. Pass one of them.")
-    gpu_transit.complete(**options | {"stop_concepts": stop_concepts or not no_stop_concepts})
+    options["stop_concepts"] = stop_concepts or not no_stop_concepts
+    gpu_transit.complete(**options)
 
 
 @app.command()

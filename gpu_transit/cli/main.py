@@ -14,6 +14,8 @@ def main() -> NoReturn:
     gc.disable()
     # Idle OpenMP threads would spin on the cores that the next kernel's threads need.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # Huge pages for large tensors: blocks come and go, and would fault on every 4 kB.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwind, to remove partial files
 
     from gpu_transit.cli.commands import app

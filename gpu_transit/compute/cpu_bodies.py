@@ -11,7 +11,7 @@ from numpy import ndarray
 from torch import Tensor
 
 from gpu_transit.compute.device import Device
-from gpu_transit.compute.primitives import UNIT_BITS, Paths, Vectors
+from gpu_transit.compute.primitives import UNIT_BITS, Paths, Space
 from gpu_transit.compute.rows import Rows, offsets_of
 from gpu_transit.threads import parallel_map, thread_count
 
@@ -158,50 +158,42 @@ def _intersect(left: Csr, x: ndarray, right: Csr, y: ndarray, width: int, cursor
             cursors[i] = found
 
 
-def similarity_sums(device: Device, vectors: Vectors, items: Tensor, lists: Rows, chosen: Tensor) -> Tensor:
+def similarity_sums(device: Device, spaces: tuple[Space, Space], items: Tensor, lists: Rows, chosen: Tensor) -> Tensor:
     sums = torch.zeros(len(items), dtype=torch.int64)
-    by_item = _csr(vectors.by_item), vectors.item_weights.numpy()
-    by_dimension = _csr(vectors.by_dimension), vectors.dimension_weights.numpy()
+    arrays = tuple((_csr(s.vectors), s.weights.numpy(), _csr(s.inverted), s.inverted_weights.numpy()) for s in spaces)
 
     def run(share: slice) -> None:
-        queries = _index(items[share]), _csr(lists), _index(chosen[share])
-        _similarity_sums(*by_item, *by_dimension, vectors.by_dimension.width, *queries, sums[share].numpy())
+        _similarity_sums(
+            arrays, lists.width, _index(items[share]), _csr(lists), _index(chosen[share]), sums[share].numpy()
+        )
 
     in_shares(lists.lengths(chosen) + 16, run)
     return sums
 
 
 @kernel
-def _similarity_sums(
-    by_item: Csr,
-    item_weights: ndarray,
-    by_dimension: Csr,
-    dimension_weights: ndarray,
-    width: int,
-    items: ndarray,
-    lists: Csr,
-    chosen: ndarray,
-    sums: ndarray,
-) -> None:
-    dots, current, products = np.zeros(width, np.int64), -1, 0
+def _similarity_sums(spaces: tuple, slots: int, items: ndarray, lists: Csr, chosen: ndarray, sums: ndarray) -> None:
+    dots, current, products = np.zeros((slots, 2), np.int64), -1, 0
     for i, item in enumerate(items):
         others = _row(lists, chosen[i])
         if len(others) and item != current:
-            if products > width // 8:
+            if products > slots // 4:
                 dots[:] = 0
-            elif current >= 0:
-                for dimension in _row(by_item, current):
-                    for column in _row(by_dimension, dimension):
-                        dots[column] = 0
+            elif products:
+                for side, (vectors, _, index, _) in enumerate(spaces):
+                    for dimension in _row(vectors, current):
+                        for slot in _row(index, dimension):
+                            dots[slot, side] = 0
             current, products = item, 0
-            for j, dimension in enumerate(_row(by_item, item)):
-                weight = np.int64(item_weights[by_item[0][item] + j])
-                columns, weights = _row(by_dimension, dimension), _row((by_dimension[0], dimension_weights), dimension)
-                for k in range(len(columns)):
-                    dots[columns[k]] += weight * weights[k]
-                products += len(columns)
+            for side, (vectors, weights, index, index_weights) in enumerate(spaces):
+                for entry in range(vectors[0][item], vectors[0][item + 1]):
+                    dimension, weight = vectors[1][entry], np.int64(weights[entry])
+                    start, stop = np.uint64(index[0][dimension]), np.uint64(index[0][dimension + 1])
+                    for k in range(start, stop):
+                        dots[index[1][k], side] += weight * index_weights[k]
+                    products += index[0][dimension + 1] - index[0][dimension]
         total = 0
         for other in others:
-            s, t = dots[2 * other] >> UNIT_BITS, dots[2 * other + 1] >> UNIT_BITS
+            s, t = dots[other, 0] >> UNIT_BITS, dots[other, 1] >> UNIT_BITS
             total += s + t - (s * t >> UNIT_BITS)
         sums[i] = total

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from gpu_transit.compute import triton_kernels
 from gpu_transit.compute.device import Device
-from gpu_transit.compute.primitives import Paths, Vectors
-from gpu_transit.compute.rows import Rows, pack, ranges, take, unpack, where
+from gpu_transit.compute.primitives import Paths, Space
+from gpu_transit.compute.rows import Rows, offsets_of, pack, ranges, take, unpack, where
+from gpu_transit.compute.triton_kernels import LANES, add_products, sum_noisy_or
 
 _EXPANDED_BYTES = 96  # for each element of a range, while it is searched for
 
@@ -62,29 +62,25 @@ def _shared_columns(
     return device.blocks(torch.minimum(ours, theirs) + 1, _EXPANDED_BYTES, run)
 
 
-def similarity_sums(device: Device, vectors: Vectors, items: Tensor, lists: Rows, chosen: Tensor) -> Tensor:
-    sums = torch.zeros(len(items), dtype=torch.int64, device=items.device)
+def similarity_sums(device: Device, spaces: tuple[Space, Space], items: Tensor, lists: Rows, chosen: Tensor) -> Tensor:
     asked = where(lists.lengths(chosen) > 0)
     distinct, row, counts = torch.unique_consecutive(take(items, asked), return_inverse=True, return_counts=True)
-    bounds = [0, *counts.cumsum(0).tolist()]
-    width = vectors.by_dimension.width
+    bounds, width = offsets_of(counts).tolist(), 2 * lists.width
 
     def run(block: slice) -> Tensor:
-        """A dense row of dot products for each item of the block, used once and dropped."""
+        """A dense row for each item of the block, with its two dot products side by side, used once and dropped."""
         dots = torch.zeros(len(distinct[block]) * width, dtype=torch.int64, device=items.device)
-        owner, entry = vectors.by_item.entries(distinct[block])
-        dimensions, weights = take(vectors.by_item.columns, entry), take(vectors.item_weights, entry)
-        triton_kernels.add_products(
-            dots, owner * width, weights, vectors.by_dimension, vectors.dimension_weights, dimensions
-        )
+        for side, space in enumerate(spaces):
+            owner, entry = space.vectors.entries(distinct[block])
+            dimensions, weights = take(space.vectors.columns, entry), take(space.weights, entry)
+            add_products(dots, owner * width + side, weights, space.inverted, space.inverted_weights, dimensions)
         queries = slice(bounds[block.start], bounds[block.stop])
-        return triton_kernels.sum_noisy_or(
-            dots, (row[queries] - block.start) * width, lists, take(chosen, asked[queries])
-        )
+        return sum_noisy_or(dots, (row[queries] - block.start) * width, lists, take(chosen, asked[queries]))
 
-    # A row's products are held as tiles, so they count towards its size beside its 8-byte cells.
-    owner, dimension = vectors.by_item.follow(distinct)
-    tiles = vectors.by_dimension.lengths(dimension) // triton_kernels.LANES + 1
-    sizes = torch.full_like(counts, width).index_add_(0, owner, 8 * tiles)
-    sums[asked] = torch.cat(list(device.blocks(sizes, 8, run)))
-    return sums
+    # Beside its 8-byte cells, an item takes the tiles that its products and its lists are cut into.
+    tiles = torch.zeros_like(counts).index_add_(0, row, lists.lengths(take(chosen, asked)) // LANES + 1)
+    for space in spaces:
+        owner, dimension = space.vectors.follow(distinct)
+        tiles.index_add_(0, owner, space.inverted.lengths(dimension) // LANES + 1)
+    sums = torch.zeros(len(items), dtype=torch.int64, device=items.device)
+    return sums.index_copy_(0, asked, torch.cat(list(device.blocks(width + 8 * tiles, 8, run))))

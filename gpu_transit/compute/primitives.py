@@ -26,16 +26,14 @@ class Paths(NamedTuple):
     end: Tensor
 
 
-class Vectors(NamedTuple):
-    """Two sparse unit vectors an item, side by side, with weights in fixed point.
+class Space(NamedTuple):
+    """A sparse unit vector for each item, with weights in fixed point."""
 
-    `by_dimension` is the transpose, whose columns are 2 * item for first vectors and 2 * item + 1 for second ones.
-    """
-
-    by_item: Rows
-    item_weights: Tensor
-    by_dimension: Rows
-    dimension_weights: Tensor
+    vectors: Rows
+    weights: Tensor
+    inverted: Rows
+    """Dimension → slots: the transposed vectors of the items that can be compared with."""
+    inverted_weights: Tensor
 
 
 def _bodies(device: Device) -> ModuleType:
@@ -60,9 +58,9 @@ def intersections(device: Device, left: Rows, x: Tensor, right: Rows, y: Tensor,
     return _bodies(device).intersections(device, left, x, right, y, sizes)
 
 
-def similarity_sums(device: Device, vectors: Vectors, items: Tensor, lists: Rows, chosen: Tensor) -> Tensor:
-    """For each i, sum the similarity of `items[i]` to every item in `lists[chosen[i]]`, in fixed point.
+def similarity_sums(device: Device, spaces: tuple[Space, Space], items: Tensor, lists: Rows, chosen: Tensor) -> Tensor:
+    """For each i, sum the similarity of `items[i]` to the item in each slot of `lists[chosen[i]]`, in fixed point.
 
-    Similarity is the noisy-or of the two cosines, 1 - (1 - s)(1 - t). Equal `items` must be adjacent.
+    Similarity is the noisy-or of the cosines in two spaces, 1 - (1 - s)(1 - t). Equal `items` must be adjacent.
     """
-    return _bodies(device).similarity_sums(device, vectors, items, lists, chosen)
+    return _bodies(device).similarity_sums(device, spaces, items, lists, chosen)

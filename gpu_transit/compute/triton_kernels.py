@@ -17,14 +17,14 @@ TILES = 16
 
 
 def add_products(dots: Tensor, base: Tensor, scale: Tensor, matrix: Rows, weights: Tensor, rows: Tensor) -> None:
-    """`dots[base[i] + column] += scale[i] * weight` for every entry of `matrix[rows[i]]`."""
+    """`dots[base[i] + 2 * column] += scale[i] * weight` for every entry of `matrix[rows[i]]`."""
     grid, tiles = _tiles(matrix, rows)
     if grid:
         add_products_kernel[grid,](*tiles, matrix.columns, weights, scale, base, dots, TILES, LANES)
 
 
 def sum_noisy_or(dots: Tensor, base: Tensor, lists: Rows, rows: Tensor) -> Tensor:
-    """For each i, sum the noisy-or of the two cosines at `dots[base[i] + 2 * item]` over `lists[rows[i]]`."""
+    """For each i, sum the noisy-or of the two cosines at `dots[base[i] + 2 * column]` over `lists[rows[i]]`."""
     sums = torch.zeros(len(rows), dtype=torch.int64, device=dots.device)
     grid, tiles = _tiles(lists, rows)
     if grid:
@@ -74,7 +74,7 @@ def add_products_kernel(
 ) -> None:
     _, owner, position, live = _open_tiles(owners, numbers, starts, lengths, count, TILES, LANES)
     product = tl.load(scale + owner).to(tl.int64)[:, None] * tl.load(weights + position, live, 0).to(tl.int64)
-    cell = tl.load(base + owner)[:, None] + tl.load(columns + position, live, 0)
+    cell = tl.load(base + owner)[:, None] + 2 * tl.load(columns + position, live, 0).to(tl.int64)
     tl.atomic_add(dots + cell, product, live, sem="relaxed")
 
 

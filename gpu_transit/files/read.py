@@ -5,6 +5,7 @@ import itertools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +17,9 @@ import pyarrow.parquet
 from gpu_transit.errors import InputError
 from gpu_transit.files.layout import HeaderTest, Layout, sniff
 from gpu_transit.files.source import PathLike, Source
+from gpu_transit.threads import map_chunks
 
-TableLike = PathLike | pa.Table
+TableLike: TypeAlias = PathLike | pa.Table
 
 MAX_LINE_BYTES = 1 << 22
 _SAMPLE_BYTES = 1 << 18
@@ -112,7 +114,7 @@ def _drop_blank_rows(table: pa.Table) -> pa.Table:
     """Spreadsheets save an empty row as a row of empty cells."""
     blank = True
     for column in reversed(table.columns):
-        blank = pc.and_(blank, pc.or_(pc.equal(column, ""), pc.utf8_is_space(column)))
+        blank = pc.and_(blank, map_chunks(lambda cells: pc.equal(pc.utf8_trim_whitespace(cells), ""), column))
         if not pc.any(blank).as_py():
             return table
     return table.filter(np.logical_not(blank))

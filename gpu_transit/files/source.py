@@ -3,6 +3,7 @@
 import io
 import lzma
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from gpu_transit.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-_MAGIC = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd", b"\xfd7zXZ": "xz"}
+_MAGIC = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\x28\xb5\x2f\xfd": "zstd", rb"\xfd7zXZ": "xz"}
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".xz": "xz"}
 
 
@@ -36,8 +37,7 @@ class Source:
         except OSError as error:
             reason = os.strerror(error.errno) if error.errno else error
             raise InputError(f"{self.name}: {reason}. Give the path of a readable file.") from None
-        by_content = (codec for magic, codec in _MAGIC.items() if start.startswith(magic))
-        self.codec = next(by_content, CODECS.get(self.path.suffix) if start.startswith(b"BZh") else None)
+        self.codec = next((codec for magic, codec in _MAGIC.items() if re.match(magic, start)), None)
 
     def raw(self) -> pa.NativeFile:
         return pa.OSFile(str(self.path)) if self._held is None else pa.BufferReader(self._held)

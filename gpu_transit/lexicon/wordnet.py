@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +28,8 @@ class WordNet:
 
     def to(self, device: torch.device) -> "WordNet":
         parts = ((field.name, getattr(self, field.name)) for field in fields(self))
-        return replace(self, **{name: part.to(device) for name, part in parts if isinstance(part, Rows | Tensor)})
+        moved: dict[str, Any] = {name: part.to(device) for name, part in parts if isinstance(part, Rows | Tensor)}
+        return replace(self, **moved)
 
     def look_up(self, terms: pa.Array, lower: bool = False) -> Tensor:
         """The lemma that each term spells exactly, or -1."""

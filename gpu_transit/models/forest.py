@@ -1,5 +1,6 @@
 """A random forest regressor that gives the same bits wherever it is scored."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -40,6 +41,8 @@ class Forest:
         import nvforest
 
         if table.device not in self._on_gpu:
+            # nvForest's own Treelite may be an older 4.x, which warns although it reads any 4.x.
+            warnings.filterwarnings("ignore", r"(?s).*Currently running Treelite version")
             self._on_gpu[table.device] = nvforest.load_from_treelite_model(
                 self.model,
                 device="gpu" if table.is_cuda else "cpu",

@@ -52,7 +52,7 @@ def _walk(
     room = len(splits) + len(roots) + 2
     queue, masks = np.empty(room, np.uint32), np.empty(room, np.int64)
     leaves, reached = np.empty(room, np.int32), np.empty(room, np.int64)
-    one = np.uint64(1)
+    lefts, children = np.empty(room, np.int64), np.empty((room, 2), np.int32)
     for first in range(start, stop, TILE):
         size = min(TILE, stop - first)
         for feature in range(len(columns)):
@@ -64,14 +64,19 @@ def _walk(
             queue[tail], masks[tail], leaves[found], reached[found] = root, everyone, root, everyone
             tail, found = tail + np.uint64(root >= 0), found + np.uint64(root < 0)
         while head < tail:
-            node, mask = queue[head], masks[head]
-            head += one
-            left = mask & _at_most(tile, splits[node, 0], thresholds[node, 1])
-            for child, rows in ((splits[node, 2], left), (splits[node, 3], mask ^ left)):
-                # Write to both lists, and move on only in the one that was meant.
-                queue[tail], masks[tail], leaves[found], reached[found] = child, rows, child, rows
-                tail += np.uint64((rows != 0) & (child >= 0))
-                found += np.uint64((rows != 0) & (child < 0))
+            # Two loops, because the second's stores would stall the first's loads.
+            level = range(head, tail)
+            head = tail
+            for i in level:
+                node = queue[i]
+                lefts[i] = masks[i] & _at_most(tile, splits[node, 0], thresholds[node, 1])
+                children[i, 0], children[i, 1] = splits[node, 2], splits[node, 3]
+            for i in level:
+                for child, rows in ((children[i, 0], lefts[i]), (children[i, 1], masks[i] ^ lefts[i])):
+                    # Write to both lists, and move on only in the one that was meant.
+                    queue[tail], masks[tail], leaves[found], reached[found] = child, rows, child, rows
+                    tail += np.uint64((rows != 0) & (child >= 0))
+                    found += np.uint64((rows != 0) & (child < 0))
         totals[:] = 0
         for leaf in range(found):
             _add_where(totals, reached[leaf], np.int32(leaves[leaf] - LEAF))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
 import pyarrow as pa
 
@@ -31,13 +31,18 @@ class LoadOptions(TypedDict, total=False):
     """The budget on the device, such as "12GB". By default it follows from what is free."""
 
 
+class Loading(NamedTuple):
+    device: "Device"
+    finish: Callable[[], "Taxonomy"]
+
+
 def load(source: TableLike, **options: Unpack[LoadOptions]) -> "Taxonomy":
     """Read a taxonomy from a file or an Arrow table onto a device, to ask it several things."""
-    return begin_loading(source, **options)()
+    return begin_loading(source, **options).finish()
 
 
-def begin_loading(source: "Taxonomy | TableLike", **options: Unpack[LoadOptions]) -> Callable[[], "Taxonomy"]:
-    """Start reading on other threads. The result waits for them and builds the graph; do slow imports first."""
+def begin_loading(source: "Taxonomy | TableLike", **options: Unpack[LoadOptions]) -> Loading:
+    """Start reading on other threads. Until `finish`, this one is free for slow imports."""
     if unknown := options.keys() - LoadOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     if not isinstance(source, str | PathLike | pa.Table):
@@ -45,7 +50,7 @@ def begin_loading(source: "Taxonomy | TableLike", **options: Unpack[LoadOptions]
             raise InputError(f"A {type(source).__name__} is not a taxonomy. Pass a path or an Arrow table.")
         if options:
             raise InputError(f"The taxonomy is already loaded. Pass {', '.join(options)} to load() instead.")
-        return lambda: source
+        return Loading(source.device, lambda: source)
 
     keep_case, device_name = options.get("keep_case", False), options.get("device", "auto")
     rows = in_background(lambda: read_edge_rows(source, options.get("columns"), keep_case))
@@ -64,7 +69,7 @@ def begin_loading(source: "Taxonomy | TableLike", **options: Unpack[LoadOptions]
         log.info(f"Device: {device}.")
         return build_taxonomy(table, interning.result() if interning else _intern(table, device), device, keep_case)
 
-    return finish
+    return Loading(device, finish)
 
 
 def load_on(source: TableLike, device: "Device", keep_case: bool = False) -> "Taxonomy":

@@ -21,7 +21,7 @@ from gpu_transit.transitivity.triples import Triples, triples_between
 PAPER_STOP_CONCEPTS = ("person", "people")
 """The paper counts these as too vague, beside the general list."""
 
-_POOLING_UNIT = 1 << 16  # features are averaged in fixed point, which no order of addition can change
+_POOLING_UNIT = 1 << 30  # features are averaged in fixed point, which no order of addition can change
 _FEW_TRIPLES = 200
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.primitives import UNIT_BITS, Vectors, intersections, overlaps, similarity_sums
-from gpu_transit.compute.rows import Rows, offsets_of, slots, take, where
+from gpu_transit.compute.primitives import UNIT_BITS, Space, intersections, overlaps, similarity_sums
+from gpu_transit.compute.rows import Rows, offsets_of, take, where
 from gpu_transit.events import stage
 from gpu_transit.taxonomy.graph import Taxonomy, per_graph
 
@@ -18,41 +18,38 @@ class Concepts(NamedTuple):
 
     slot: Tensor
     """[terms] A concept's number, or -1."""
-    vectors: Vectors
+    spaces: tuple[Space, Space]
+    """The count-weighted hypernym vectors, and the hyponym vectors."""
+
+    def lists(self, sizes: Tensor, terms: Tensor) -> Rows:
+        """Lists of concepts, from their sizes and their terms end to end."""
+        return Rows(offsets_of(sizes), take(self.slot, terms), self.spaces[0].inverted.width)
 
 
 @per_graph
 def concepts(graph: Taxonomy) -> Concepts:
-    is_concept = torch.zeros(len(graph.terms), dtype=torch.bool, device=graph.count.device)
-    is_concept[graph.hypernym[take(graph.down.lengths() > 0, graph.hyponym)]] = True
-    slot, terms, size = slots(is_concept), where(is_concept), int(is_concept.sum())
+    with stage("concept vectors"):
+        classes_below = torch.bincount(
+            graph.hypernym[take(graph.down.lengths() > 0, graph.hyponym)], minlength=len(graph.terms)
+        )
+        slot, size = _slots_by_weight(classes_below)
 
-    # An edge is an entry of its hyponym's hypernym vector, and of its hypernym's hyponym vector.
-    squares = graph.count.square()
-    in_hypernym_vector = _fixed(graph.count / take(graph.sum_up(squares).sqrt_(), graph.hyponym))
-    in_hyponym_vector = _fixed(graph.count / take(graph.sum_down(squares).sqrt_(), graph.hypernym))
-    (below, edges), (above, entries) = graph.down.renumber(slot, size), graph.up.renumber(slot, size)
-    by_dimension = Rows(
-        torch.cat([below.offsets[:-1], above.offsets + len(edges)]),
-        torch.cat([2 * below.columns, 2 * above.columns + 1]),
-        2 * size,
-    )
-    weights = torch.cat([take(in_hypernym_vector, edges), take(in_hyponym_vector, take(graph.up_edge, entries))])
+        # An edge is an entry of its hyponym's hypernym vector, and of its hypernym's hyponym vector.
+        squares = graph.count.square()
+        upward = _fixed(graph.count / take(graph.sum_up(squares).sqrt_(), graph.hyponym))
+        downward = _fixed(graph.count / take(graph.sum_down(squares).sqrt_(), graph.hypernym))
+        (below, edges), (above, entries) = graph.down.renumber(slot, size), graph.up.renumber(slot, size)
+        hypernyms = Space(graph.up, take(upward, graph.up_edge), below, take(upward, edges))
+        hyponyms = Space(graph.down, downward, above, take(downward, take(graph.up_edge, entries)))
+        return Concepts(slot, (hypernyms, hyponyms))
 
-    # The same entries by concept: its hypernyms, then its hyponyms.
-    by_item = Rows(
-        offsets_of(graph.up.lengths(terms) + graph.down.lengths(terms)), torch.empty_like(weights), 2 * len(slot)
-    )
-    item_weights = torch.empty_like(weights)
-    owner, entry = graph.up.entries(terms)
-    place = entry + take(by_item.offsets[:-1] - take(graph.up.offsets, terms), owner)
-    by_item.columns[place] = take(graph.up.columns, entry)
-    item_weights[place] = take(in_hypernym_vector, take(graph.up_edge, entry))
-    owner, edge = graph.down.entries(terms)
-    place = edge + take(by_item.offsets[1:] - take(graph.down.offsets[1:], terms), owner)
-    by_item.columns[place] = take(graph.hyponym, edge) + len(slot)
-    item_weights[place] = take(in_hyponym_vector, edge)
-    return Concepts(slot, Vectors(by_item, item_weights, by_dimension, weights))
+
+def _slots_by_weight(weights: Tensor) -> tuple[Tensor, int]:
+    """Number the positive weights, heaviest first, so that the slots in most use share cache lines."""
+    used = where(weights > 0)
+    order = take(used, torch.argsort(-take(weights, used), stable=True))
+    numbers = torch.arange(len(order), dtype=torch.int32, device=order.device)
+    return torch.full_like(weights, -1, dtype=torch.int32).index_copy_(0, order, numbers), len(order)
 
 
 def _fixed(weights: Tensor) -> Tensor:
@@ -106,13 +103,12 @@ class Similarity:
         with stage("shared hypernyms"):
             a, b = take(graph.hyponym, edges), take(graph.hypernym, edges)
             shared = intersections(graph.device, graph.up, a, graph.up, b, sizes)
-        slot, vectors = concepts(graph)
-        return Rows(offsets_of(sizes), take(slot, shared), len(vectors.by_item))
+        return concepts(graph).lists(sizes, shared)
 
 
 def mean_similarity(graph: Taxonomy, c: Tensor, lists: Rows, row: Tensor) -> Tensor:
-    """The mean similarity of each concept `c[i]` to the concepts in `lists[row[i]]`; 0 if there are none."""
-    slot, vectors = concepts(graph)
+    """The mean similarity of each term `c[i]` to the concepts in `lists[row[i]]`; 0 if there are none."""
+    spaces = concepts(graph).spaces
     with stage("similarity"):
-        sums = similarity_sums(graph.device, vectors, take(slot, c), lists, row)
+        sums = similarity_sums(graph.device, spaces, c, lists, row)
         return sums.double() / (lists.lengths(row).clamp_(min=1) << UNIT_BITS)

@@ -1,0 +1,19 @@
+# conda env create -f environment.yml
+# On a GPU node, replace pytorch-cpu with pytorch-gpu, and `-e .` with `-e .[gpu]` for RAPIDS.
+name: gpu-transit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pytorch-cpu>=2.11
+  - numba>=0.61
+  - numpy>=2.0
+  - psutil>=5.9
+  - pyarrow>=21
+  - rich>=13
+  - scikit-learn>=1.6
+  - typer>=0.16
+  - pip
+  - pip:
+      - -e .

@@ -1,0 +1,103 @@
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+import torch
+from typer.testing import CliRunner
+
+import gpu_transit as gt
+from gpu_transit.cli.commands import app
+
+COMMAND = [sys.executable, "-m", "gpu_transit"]
+
+
+def run(*arguments, **options):
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def invoke(*arguments):
+    """In this process, which spares importing torch again."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+
+
+def test_help_does_not_import_torch():
+    result = run("complete", "--help", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "--top" in result.stdout
+    assert "typer" in result.stderr
+    assert "torch" not in result.stderr
+
+
+def test_data_goes_to_stdout_and_messages_to_stderr(example, paper_model, tmp_path):
+    result = run("complete", gt.EXAMPLE, "--method", "paper", "--top", 3)
+    gt.complete(example, tmp_path / "o.tsv", model=paper_model, top=3)
+    assert (result.returncode, result.stdout) == (0, (tmp_path / "o.tsv").read_text())
+    assert result.stdout.startswith("hyponym\thypernym\tscore\tvia\n")
+    assert sum(line.startswith("Device: ") for line in result.stderr.splitlines()) == 1
+    assert "\x1b" not in result.stderr
+
+
+def test_the_commands_work_together(tmp_path):
+    model, new, scored, triples = (tmp_path / name for name in ("m", "new.csv.gz", "scored.tsv", "triples.csv"))
+    invoke("train", gt.EXAMPLE, "--method", "paper", "--seed", 3, "-o", model)
+    invoke("complete", gt.EXAMPLE, "--model", model, "--no-stop-concepts", "--memory", "1GB", "--top", 9, "-o", new)
+    invoke("score", gt.EXAMPLE, new, "--model", model, "-o", scored)
+    header, *rows = (line.split("\t") for line in scored.read_text().splitlines())
+    expected = gt.complete(gt.EXAMPLE, model=model, stop_concepts=False, top=9).edges["score"].to_pylist()
+    assert (header, [float(row[3]) for row in rows]) == (["hyponym", "hypernym", "via", "score"], expected)
+
+    triples.write_text(f"{rows[0][0]},{rows[0][2].split(' | ')[0]},{rows[0][1]}\n")
+    invoke("features", gt.EXAMPLE, triples, "-o", scored)
+    assert [len(list(filter(None, line.split("\t")))) for line in scored.read_text().splitlines()] == [23, 23]
+
+
+def test_bad_input_exits_2_with_one_message_and_keeps_the_output(tmp_path):
+    (tmp_path / "old.tsv").write_text("old")
+    result = run("complete", "-", "-o", tmp_path / "old.tsv", input="hyponym\thypernym\tcount\na\tb\t-3\n")
+    assert result.returncode == 2
+    assert result.stderr.startswith("Error: standard input, line 2: the count '-3'")
+    assert len(result.stderr.splitlines()) == 1
+    assert (tmp_path / "old.tsv").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"device": f"cuda:{torch.cuda.device_count()}"}, "not available"),
+        ({"device": "tpu"}, "not a device"),
+        ({"memory": "12"}, "not a size"),
+        ({"columns": "hyponym,hyponym"}, "not understood"),
+        ({"columns": "hyponym,hypernym,cuont"}, "not understood"),
+        ({"top": 0}, "out of range"),
+        ({"seed": -1}, "out of range"),
+        ({"strategy": "best"}, "Choose from weighted"),
+        ({"out": "missing/folder/o.tsv"}, "cannot be written"),
+        ({"out": "o.xlsx"}, "unknown format"),
+        ({"out": gt.EXAMPLE}, "also an input"),
+    ],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(gt.TransitError, match=message):
+        gt.complete(gt.EXAMPLE, **options)
+
+
+def test_a_terminal_gets_progress_bars(tmp_path):
+    terminal, child = pty.openpty()
+    arguments = [*COMMAND, "complete", gt.EXAMPLE, "-o", tmp_path / "o.tsv"]
+    with subprocess.Popen(arguments, stderr=child, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(child)
+        shown = b""
+        try:
+            while chunk := os.read(terminal, 4096):
+                shown += chunk
+        except OSError:  # Linux's way of saying that the other end has closed
+            os.close(terminal)
+    assert process.returncode == 0
+    assert b"Scoring candidates" in shown
+
+
+def test_the_library_prints_nothing(capfd, paper_model):
+    gt.complete(gt.EXAMPLE, model=paper_model)
+    assert capfd.readouterr() == ("", "")

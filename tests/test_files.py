@@ -1,0 +1,172 @@
+"""Files as people save them give the graph of a clean one, or one error that names the cause."""
+
+import bz2
+import gzip
+import json
+import lzma
+import unicodedata
+
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+from graphs import as_table, edges_of
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gpu_transit as gt
+from gpu_transit.files.read import read_sheet
+from gpu_transit.files.write import write_table
+from gpu_transit.lexicon.terms import normalise
+
+EDGES = {("apple", "fruit"): 6, ("dog", "animal"): 2.5, ("oak", "tree"): 1, ("hammer", "tool"): 3, ("café", "place"): 4}
+
+
+def lines(pattern="{0}\t{1}\t{2}", header=""):
+    return header + "".join(pattern.format(*edge, count) + "\n" for edge, count in EDGES.items())
+
+
+CLEAN = lines(header="hyponym\thypernym\tcount\n")
+SAVED = {
+    "clean": CLEAN.encode(),
+    "no header": lines().encode(),
+    "hypernym first, no header": lines("{1}\t{0}\t{2}").encode(),
+    "other names and order": lines("{2},{1},x,{0}", "Frequency, Concept ,note,INSTANCE\n").encode(),
+    "unknown names": lines("{1}\t{0}\t{2}", "from\tto\tcount\n").encode(),
+    "quoted csv": lines('"{0}","{1}",{2}', '"child","parent","n"\n').encode(),
+    "quoted tsv": lines('"{0}"\t"{1}"\t{2}', '"child"\t"parent"\t"n"\n').encode(),
+    "semicolons and decimal commas": CLEAN.replace("\t", ";").replace(".", ",").encode(),
+    "bom and crlf": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "cr": CLEAN.replace("\n", "\r").encode(),
+    "no last newline": CLEAN.strip().encode(),
+    "title": ("My taxonomy, March\n\nsource: web\t\t\n" + CLEAN).encode(),
+    "comment, no header": ("# exported today\n" + lines()).encode(),
+    "empty rows": ("\n" + CLEAN.replace("\n", "\n\n\t\t\n  \n")).encode(),
+    "case and spaces": CLEAN.upper().replace("\t", " \t ").encode(),
+    "decomposed": unicodedata.normalize("NFD", CLEAN).encode(),
+    "repeats and non-edges": (CLEAN.replace("\t6", "\t4") + "Apple\tfruit\t2\nx\tX\t1\n_\ty\t1\nz\tw\t0\n").encode(),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode(), 5),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "json lines": "".join(json.dumps({"child": a, "parent": b, "n": n}) + "\n" for (a, b), n in EDGES.items()).encode(),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_saved_file_reads_as_the_clean_one(tmp_path, form):
+    (tmp_path / "edges.dat").write_bytes(SAVED[form])
+    graph = gt.load(tmp_path / "edges.dat")
+    assert edges_of(graph) == EDGES
+    assert len(graph.terms) == 10
+
+
+def test_odd_terms_are_text(tmp_path):
+    terms = [
+        "nan",
+        "null",
+        "NA",
+        "none",
+        "007",
+        "1e5",
+        '12" single',
+        '"so-called',
+        "#hashtag",
+        '=HYPERLINK("x")',
+        "<script>",
+    ]
+    for order in (terms, terms[8:] + terms[:8]):
+        (tmp_path / "t.tsv").write_text("".join(f"{term}\t007\n" for term in order))
+        assert edges_of(gt.load(tmp_path / "t.tsv", columns="hypernym,hyponym")) == {
+            ("007", term.lower()): 1 for term in terms if term != "007"
+        }
+
+
+def test_columns_and_case(tmp_path):
+    (tmp_path / "t").write_text("1\tFruit\tApple\t3\n2\tFruit\tapple\t4\n")
+    graph = gt.load(tmp_path / "t", columns="skip,hypernym,hyponym,count", keep_case=True)
+    assert edges_of(graph) == {("Apple", "Fruit"): 3, ("apple", "Fruit"): 4}
+    assert graph.matrix().to_dense().tolist() == [[0, 3, 0], [0, 0, 0], [0, 4, 0]]
+    assert bool((graph.lemma >= 0).all())
+
+
+@given(st.lists(st.text("aZ_ \t\n\u00a0\u2003éÉe\u0301ß中", max_size=8)), st.booleans())
+def test_normalisation(terms, keep_case):
+    def plain(term):
+        term = unicodedata.normalize("NFC", term)
+        return " ".join((term if keep_case else term.lower()).replace("_", " ").split())
+
+    assert normalise(pa.array(["cut off", *terms])[1:], keep_case).to_pylist() == [plain(term) for term in terms]
+
+
+BAD = [
+    (b"", "is empty"),
+    (b"\n \n", "is empty"),
+    (b"hyponym\thypernym\n", "no rows|0 rows"),
+    (gzip.compress(CLEAN.encode() * 9000)[:-900], "cut off"),
+    (lzma.compress(CLEAN.encode())[:-20], "cut off"),
+    (b"PAR1 and then nothing", "cut off"),
+    (b"<!DOCTYPE html>\n<html><body>404, not found</body></html>", "web page"),
+    (b"apple fruit 3\n", "one column"),
+    (CLEAN.encode("utf-16"), "not UTF-8"),
+    (CLEAN.encode("latin1"), "line 6: the text is not UTF-8"),
+    (CLEAN.encode() + b"\npear\tfru", "line 8: expected 3 columns and found 2"),
+    (CLEAN.encode() + b"pear\tfruit\t1\t2\n", "line 7: expected 3 columns and found 4"),
+    (CLEAN.encode() + b"pear\tfruit\t\n", "line 7: the count is missing"),
+    (CLEAN.encode() + b"pear\tfruit\t1,234\n", "line 7: the comma"),
+    *(
+        (CLEAN.encode() + b"\n\t\t\npear\tfruit\t%s\n" % n, "line 9: the count")
+        for n in (b"-3", b"abc", b"inf", b"nan")
+    ),
+    (b"p\tq\t1\nq\tr\t2\n", "cannot tell.*--columns"),
+    ((lines() + lines("{1}\t{0}\t{2}")).encode(), "cannot tell.*--columns"),
+    (b"1\tapple\tfruit\n2\tdog\tanimal\n", "--columns"),
+    (b"hyponym,hypernym\na,a\n", "no edges"),
+]
+
+
+@pytest.mark.parametrize(("content", "message"), BAD, ids=[message for _, message in BAD])
+def test_bad_input_names_the_file_and_the_cause(tmp_path, content, message):
+    (tmp_path / "bad.tsv").write_bytes(content)
+    with pytest.raises(gt.InputError, match=f"bad.tsv.*({message})"):
+        gt.load(tmp_path / "bad.tsv")
+
+
+@pytest.mark.parametrize(
+    "ending", ["tsv", "csv", "parquet", "jsonl", "TSV.GZ", "csv.bz2", "tsv.zst", "jsonl.xz", "parquet.gz"]
+)
+def test_what_is_written_reads_back(tmp_path, ending):
+    table = as_table([('12" single', "a, b; c"), ("007", "nan"), ("=1+1", "中")], ["hyponym", "hypernym"])
+    write_table(table, tmp_path / f"out.{ending}")
+    assert read_sheet(tmp_path / f"out.{ending}", lambda cells: "hyponym" in cells).table.equals(table)
+    assert [path.name for path in tmp_path.iterdir()] == [f"out.{ending}"]
+
+
+def test_tsv_is_unquoted_with_one_line_a_row(tmp_path):
+    write_table(
+        pa.table({"term": ['12" single', "two\nlines\there"], "n": [1.5, None], "list": [[1], []]}), tmp_path / "o.tsv"
+    )
+    assert (tmp_path / "o.tsv").read_text() == 'term\tn\tlist\n12" single\t1.5\t[1]\ntwo lines here\t\t[]\n'
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
+    def full_disk(table, stream, **options):
+        stream.write(b"half")
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "o.parquet").write_text("old")
+    monkeypatch.setattr(pyarrow.parquet, "write_table", full_disk)
+    with pytest.raises(gt.InputError, match="No space left"):
+        write_table(pa.table({"a": [1]}), tmp_path / "o.parquet")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("o.parquet", "old")]
+
+
+@pytest.mark.parametrize(
+    ("name", "edge"),
+    [
+        ("concept-graph.tsv", ("copper", "metal")),
+        ("taxi.tsv", ("chemistry", "science")),
+        ("weighted.tsv", ("%", "unit")),
+    ],
+)
+def test_published_formats(data, name, edge):
+    assert edge in edges_of(gt.load(data / "formats" / name))

@@ -10,6 +10,11 @@ from gpu_transit.errors import TransitError
 
 
 def main() -> NoReturn:
+    os._exit(run())  # every file is closed by now, and tearing torch down takes half a second
+
+
+def run() -> int:
+    """Run the command in `sys.argv`, and return its exit status."""
     # The imports make a million lasting objects and the work makes no cycles, so collecting is pure cost.
     gc.disable()
     # Idle OpenMP threads would spin on the cores that the next kernel's threads need.
@@ -32,4 +37,4 @@ def main() -> NoReturn:
         status = 2
     sys.stdout.flush()
     sys.stderr.flush()
-    os._exit(status)  # every file is closed by now, and tearing torch down takes half a second
+    return status

@@ -1,0 +1,76 @@
+"""The benchmark's results as Markdown tables and a chart."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def markdown(results: dict) -> str:
+    sections = [f"{results['machine']}", _completions(results["complete"]), _others(results["others"])]
+    sections += [_stages(results["floors"])] if results.get("floors") else []
+    return "\n\n".join(sections) + "\n"
+
+
+def _table(header: list[str], rows: Iterable[list[str]]) -> str:
+    rule = ["---", *["---:"] * (len(header) - 1)]
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in (header, rule, *rows))
+
+
+def _cost(run: dict | None) -> str:
+    if not run:
+        return "not run"
+    on_gpu = f" + {run['device_gb']:.1f} GB on the GPU" if run.get("device_gb") else ""
+    return f"{run['seconds']:.1f} s, {run['host_gb']:.1f} GB{on_gpu}"
+
+
+def _completions(cases: list[dict]) -> str:
+    def row(case: dict) -> list[str]:
+        paper, baseline = case["paper"], case.get("baseline")
+        ratios = ["", ""]
+        if baseline:
+            ratios = [f"{baseline[time] / paper[time]:.1f}×" for time in ("seconds", "working")]
+        others = [_cost(case[name]) for name in ("default",) if name in case]
+        return [case["name"], _cost(baseline), _cost(paper), *ratios, f"{paper['loaded_to_ranked']:.1f} s", *others]
+
+    header = ["Graph", "Baseline", "`--method paper`", "Ratio", "Without start-up", "Loaded to ranked"]
+    return _table(header + ["Default method"] * ("default" in cases[0]), map(row, cases))
+
+
+def _others(runs: dict[str, dict]) -> str:
+    rows = [[name, _cost(run)] for name, run in runs.items() if "calls" not in run]
+    rows += [
+        [f"{name}: {call}", f"{s:.3f} s"] for name, run in runs.items() for call, s in run.get("calls", {}).items()
+    ]
+    return _table(["Work", "Time and peak memory"], rows)
+
+
+def _stages(floors: dict) -> str:
+    def row(stage: str, seconds: float) -> list[str]:
+        moved = floors["bytes"].get(stage)
+        limit = [f"{moved / 1e9:.1f} GB", f"{moved / floors['bandwidth']:.3f} s"] if moved else ["", ""]
+        return [stage.capitalize(), f"{seconds:.2f} s", *limit]
+
+    header = [f"Stage, {floors['name']}", "Time", "Bytes moved", f"Limit at {floors['bandwidth'] / 1e9:.0f} GB/s"]
+    return _table(header, (row(*item) for item in floors["stages"].items() if item[0] != "Scoring candidates"))
+
+
+def chart(results: dict, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure((6.4, 3.8), layout="constrained")
+    axes = figure.subplots()
+    axes.set(xscale="log", yscale="log", xlabel="Edges in the generated graph", ylabel="Whole process (s)")
+    labels = {
+        "baseline": "SciPy and scikit-learn baseline",
+        "default": "gpu-transit",
+        "paper": "gpu-transit --method paper",
+    }
+    for key, label in labels.items():
+        points = [
+            (case["edges"], case[key]["seconds"]) for case in results["complete"] if "edges" in case and key in case
+        ]
+        if points:
+            axes.plot(*zip(*points, strict=True), marker="o", label=label)
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.grid(alpha=0.3)
+    axes.legend(frameon=False)
+    figure.savefig(path, metadata={"Date": None})

@@ -1,0 +1,161 @@
+"""Time gpu-transit beside the baseline, whole process and stage by stage, and print Markdown tables.
+
+    python scripts/benchmark.py --hearst hearst_counts.txt.gz -o results.json
+
+Graphs are generated from a fresh seed. A ratio is reported only once the candidates and features are seen to
+agree with the baseline's. Without --hearst, the bundled simulated taxonomy is what the forests are trained on.
+"""
+
+import argparse
+import gzip
+import json
+import os
+import platform
+import re
+import secrets
+import sys
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import psutil
+from bench import report
+from bench.process import gpu_transit, measure
+
+from gpu_transit.taxonomy import EXAMPLE
+
+SCRIPTS = Path(__file__).parent
+FORWARD, BACKWARD = "hyponym,hypernym,count", "hypernym,hyponym,count"
+BASELINE_BYTES_PER_EDGE = 1000  # it is not run where that would not fit
+TRAINED_BEFOREHAND = 10_000_000  # edges, from which on the model comes from a file
+
+
+class Benchmark:
+    def __init__(self, folder: Path, hearst: Path | None, device: str, repeats: int) -> None:
+        self.folder, self.device, self.repeats = folder, device, repeats
+        self.name, self.teacher = ("Hearst", hearst) if hearst else ("Bundled", folder / "bundled.tsv")
+        if not hearst:  # the baseline reads no header
+            self.teacher.write_bytes(gzip.decompress(EXAMPLE.read_bytes()).partition(b"\n")[2])
+        self.out, self.model = folder / "out.parquet", folder / "paper.model"
+        self.command("train", self.teacher, "--method", "paper", "-o", self.model)
+        self.command("complete", self.teacher, "-o", self.out)  # fills the caches of compiled code
+
+    def command(self, *arguments: object, repeats: int = 1, warm: bool = False) -> dict:
+        print("gpu-transit", *arguments, file=sys.stderr)
+        return gpu_transit(*arguments, device=self.device, repeats=repeats, warm=warm)
+
+    def inside(self, job: str, path: Path, columns: str) -> dict:
+        return measure(sys.executable, "-m", "bench.inside", job, path, columns, self.device)
+
+    def complete(self, name: str, path: Path, edges: int | None = None, *more: str) -> dict:
+        columns, top = (
+            (BACKWARD, ["--top", 4_000_000 if edges == 33_400_000 else edges // 10]) if edges else (FORWARD, [])
+        )
+        large = (edges or 0) >= TRAINED_BEFOREHAND
+        training = ["--model", self.model] if large else ["--train-on", self.teacher] if edges else []
+        shared, repeats = (
+            ["complete", path, "--columns", columns, "-o", self.out, *top, *more],
+            1 if large else self.repeats,
+        )
+        case = {"name": name} | ({"edges": edges} if edges and not more else {})
+        paper = [*shared, "--no-stop-concepts", "--method", "paper", *training]
+        case["paper"] = self.command(*paper, repeats=repeats)
+        if not more and (edges or 0) * BASELINE_BYTES_PER_EDGE < psutil.virtual_memory().total:
+            self.inside("agreement", path, columns)
+            case["paper"]["working"] = self.command(*paper, warm=True)["working"]
+            arguments = [self.teacher, path, self.out, *top, *["--concept-first"] * bool(edges)]
+            run = measure(
+                sys.executable, SCRIPTS / "baseline.py", *arguments, repeats=1 if (edges or 0) > 10**6 else repeats
+            )
+            case["baseline"] = run | {"working": sum(map(float, re.findall(r"([\d.]+) s", run["said"][0])))}
+        return case
+
+    def others(self) -> dict[str, dict]:
+        triples, pairs = self.folder / "triples.tsv", self.folder / "pairs.tsv"
+        self.command("complete", self.teacher, "--model", self.model, "--top", 100_000, "-o", pairs)
+        rows = [line.split("\t") for line in pairs.read_text().splitlines()[1:]]
+        triples.write_text("a\tb\tc\n" + "".join(f"{a}\t{via.split(' | ')[0]}\t{c}\n" for a, c, _, via in rows))
+        trained, out = ["--model", self.model], ["-o", self.out]
+        commands = {
+            f"`train --method paper`, {self.name}": [
+                "train",
+                self.teacher,
+                "--method",
+                "paper",
+                "-o",
+                self.folder / "m",
+            ],
+            f"`features`, {self.name}, {len(rows):,} triples": ["features", self.teacher, triples, *out],
+            f"`score --model`, {self.name}, {len(rows):,} pairs": ["score", self.teacher, pairs, *trained, *out],
+        }
+        for name, edges in awkward_graphs().items():
+            path = self.folder / f"awkward-{len(commands)}.tsv"
+            path.write_text("".join(f"{low}\t{high}\t1\n" for low, high in edges))
+            commands[f"`complete --model`, {name}"] = ["complete", path, "--columns", FORWARD, *trained, *out]
+        runs = {name: self.command(*arguments) for name, arguments in commands.items()}
+        return runs | {f"Python, {self.name}": self.inside("api", self.teacher, FORWARD)}
+
+
+def awkward_graphs() -> dict[str, object]:
+    hub = [(f"hub {j}", "top") for j in range(3)]
+    leaves = ((f"leaf {i}", f"hub {j}") for i in range(10**6) for j in range(3))
+    block = ((f"x{i}", f"y{j}") for i in range(1000) for j in range(1000))
+    tops = [(f"y{j}", f"z{k}") for j in range(1000) for k in range(10)]
+    return {
+        "three hubs that share 1M hyponyms (3M triples)": (edge for part in (hub, leaves) for edge in part),
+        "a dense 1,000 × 1,000 block under ten terms (10M triples)": (edge for part in (block, tops) for edge in part),
+        "a 1,000-term clique (1e9 chains)": (
+            (f"x{i}", f"x{j}") for i in range(1000) for j in range(1000) if j != i + 1
+        ),
+    }
+
+
+def describe_machine(device: str, seed: int) -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    gpu = (
+        ""
+        if device == "cpu"
+        else os.popen("nvidia-smi --query-gpu=name --format=csv,noheader").readline().strip() + "; "
+    )
+    versions = ", ".join(f"{name} {version(name)}" for name in ("torch", "numba", "pyarrow", "scikit-learn"))
+    return (
+        f"{gpu}{model[1] if model else platform.machine()}, {os.cpu_count()} cores, "
+        f"{psutil.virtual_memory().total / 2**30:.0f} GiB; Python {platform.python_version()}, {versions}; seed {seed}."
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--hearst", type=Path, help="hearst_counts.txt.gz, from Roller et al.'s hypernymysuite")
+    parser.add_argument("--sizes", type=int, nargs="*", default=[40_000, 400_000, 4_000_000, 33_400_000])
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of each short case; the median counts")
+    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
+    parser.add_argument("-o", "--out", type=Path, help="save the results as JSON")
+    parser.add_argument("--chart", type=Path, help="draw time against size; needs matplotlib")
+    args = parser.parse_args()
+    os.environ["PYTHONPATH"] = os.pathsep.join([str(SCRIPTS), str(SCRIPTS.parent), os.environ.get("PYTHONPATH", "")])
+
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Benchmark(Path(folder), args.hearst, args.device, args.repeats)
+        results = {"machine": describe_machine(args.device, args.seed), "others": bench.others()}
+        results["complete"] = cases = [bench.complete(bench.name, bench.teacher)]
+        for edges in sorted(args.sizes):
+            path = Path(folder, "generated.tsv")
+            measure(sys.executable, SCRIPTS / "make_taxonomy.py", edges, path, "--seed", args.seed)
+            cases.append(bench.complete(f"{edges:,} edges", path, edges))
+            if edges == max(args.sizes):
+                timed = {"name": cases[-1]["name"], "stages": cases[-1]["paper"]["stages"]}
+                results["floors"] = bench.inside("floors", path, BACKWARD) | timed
+                if args.device != "cpu":
+                    cases.append(bench.complete("The same, `--memory 12GB`", path, edges, "--memory", "12GB"))
+    print(report.markdown(results))
+    if args.out:
+        args.out.write_text(json.dumps(results, indent=1) + "\n")
+    if args.chart:
+        report.chart(results, args.chart)
+
+
+if __name__ == "__main__":
+    main()

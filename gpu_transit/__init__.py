@@ -7,7 +7,7 @@ from gpu_transit.errors import DeviceError, InputError, NotEnoughMemory, Transit
 from gpu_transit.taxonomy import EXAMPLE
 
 if TYPE_CHECKING:
-    from gpu_transit.api import Completion, complete, features, score, train
+    from gpu_transit.api import Completion, complete, features, sample, score, train
     from gpu_transit.diagnosis import Check, doctor
     from gpu_transit.models.model import Model, load_model
     from gpu_transit.taxonomy.graph import Taxonomy
@@ -29,6 +29,7 @@ __all__ = [
     "features",
     "load",
     "load_model",
+    "sample",
     "score",
     "train",
 ]

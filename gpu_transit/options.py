@@ -1,14 +1,22 @@
 """The choices that commands and functions share. It imports nothing heavy, so `--help` can use it."""
 
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypedDict, TypeVar
 
 from gpu_transit.errors import InputError
+
+if TYPE_CHECKING:
+    from gpu_transit.files.read import TableLike
+    from gpu_transit.files.source import PathLike
+    from gpu_transit.models.model import Model
+    from gpu_transit.taxonomy.graph import Taxonomy
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
 
 class Method(StrEnum):
+    DEFAULT = "default"
     PAPER = "paper"
 
 
@@ -18,6 +26,37 @@ class Strategy(StrEnum):
     WEIGHTED = "weighted"
     MAJORITY = "majority"
     PAIR = "pair"
+
+
+class LoadOptions(TypedDict, total=False):
+    """The options of `load`, which every function that takes a taxonomy's path accepts too."""
+
+    columns: str | Sequence[str] | None
+    """The columns in order, as in "hypernym,hyponym,count". By default the header decides, or else WordNet."""
+    keep_case: bool
+    device: str
+    """auto (the default), cpu, cuda or cuda:N."""
+    memory: str | int | None
+    """The budget on the device, such as "12GB". By default it follows from what is free."""
+
+
+class ScoringOptions(TypedDict, total=False):
+    method: str | None
+    """default or paper. A model implies its own."""
+    model: "Model | PathLike | None"
+    labels: "TableLike | list[TableLike] | None"
+    """Tables with the columns hyponym, hypernym and label."""
+    judge: "PathLike | None"
+    """A language model's name on the Hugging Face hub, or its folder."""
+    train_on: "Taxonomy | TableLike | None"
+    """Where to train the paper's forest, if not on the taxonomy itself."""
+    strategy: str | None
+    """weighted (the default), majority or pair, for the paper's method."""
+    seed: int
+
+
+class Options(LoadOptions, ScoringOptions, total=False):
+    """How to load a taxonomy, and how to score its pairs."""
 
 
 def choose(kind: type[Choice], value: str) -> Choice:

@@ -6,12 +6,13 @@ python scripts/build_wordnet.py /usr/share/wordnet   # or a WordNet 3.0 folder, 
 
 import argparse
 import io
+from collections import Counter
 from pathlib import Path
 
 import nltk
 import pyarrow as pa
 import pyarrow.parquet
-from nltk.corpus.reader.wordnet import WordNetCorpusReader
+from nltk.corpus.reader.wordnet import Synset, WordNetCorpusReader
 
 DATA = Path(__file__).parents[1] / "gpu_transit/lexicon/data"
 NOUN_FILES = (
@@ -52,16 +53,35 @@ def noun_tables(wordnet: WordNetCorpusReader) -> dict[str, pa.Table]:
         # One synset may hold a lemma in two cases ("earth", "Earth"). The lower-case one speaks for it.
         for senses in [[max(same, key=lambda lemma: lemma.name()) for same in _by_synset(wordnet, name)]]
     ]
+    above = {synset: set(synset.closure(_hypernyms)) | {synset} for synset in synsets}
+    kinds = _kinds(above)
     rows = [
         {
             "name": spell(synset.lemma_names()[0]),
-            "hypernyms": sorted({number[above] for above in synset.hypernyms() + synset.instance_hypernyms()}),
+            "hypernyms": sorted({number[hypernym] for hypernym in _hypernyms(synset)}),
+            "ancestors": sorted(number[ancestor] for ancestor in above[synset]),
             "instance": bool(synset.instance_hypernyms()),
-            "kind": NOUN_FILES.index(synset.lexname().removeprefix("noun.")),
+            "kind": kinds[synset],
         }
         for synset in synsets
     ]
     return {"lemmas": pa.Table.from_pylist(lemmas), "synsets": pa.Table.from_pylist(rows)}
+
+
+def _hypernyms(synset: Synset) -> list[Synset]:
+    return synset.hypernyms() + synset.instance_hypernyms()
+
+
+def _kinds(above: dict[Synset, set[Synset]]) -> dict[Synset, int]:
+    """Lexicographer files. "Person" and "animal" are filed under Tops, so they take the file of most that is below."""
+    kinds = {synset: NOUN_FILES.index(synset.lexname().removeprefix("noun.")) for synset in above}
+    below = {synset: Counter[int]() for synset, kind in kinds.items() if kind == 0}
+    for synset, ancestors in above.items():
+        for top in below.keys() & ancestors:
+            below[top][kinds[synset]] += 1
+    return kinds | {
+        top: kind for top, seen in below.items() for kind, count in seen.items() if count > 0.6 * seen.total()
+    }
 
 
 def _by_synset(wordnet: WordNetCorpusReader, name: str) -> list[list]:

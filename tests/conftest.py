@@ -1,6 +1,5 @@
 import os
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -22,21 +21,25 @@ def pytest_addoption(parser):
     parser.addoption("--rapids", action="store_true", help="also test against the installed RAPIDS packages")
 
 
-@pytest.fixture(params=["cpu", "cuda", "interpreted"])
+@pytest.fixture(params=["cpu", "cuda", "interpreted", "without Triton"])
 def device(request, monkeypatch):
-    """Every device. `interpreted` runs the GPU's code without one: Triton's interpreter, on a pretend device."""
+    """Every device. Without a GPU, the last two run the GPU's code on a pretend device."""
     if request.param == "cuda" and not torch.cuda.is_available():
         pytest.skip("no GPU")
-    if request.param != "interpreted":
+    if request.param in ("cpu", "cuda"):
         yield choose_device(request.param)
         return
-    if torch.cuda.is_available() or not find_spec("triton"):
-        pytest.skip("Triton's interpreter stands in only where Triton is installed and there is no GPU")
-    from triton.runtime.interpreter import InterpretedFunction
-
-    monkeypatch.setattr(InterpretedFunction, "run", launch_checked(InterpretedFunction.run))
+    if torch.cuda.is_available():
+        if request.param == "interpreted":
+            pytest.skip("the GPU itself runs the kernels")
+        yield replace(choose_device("cuda"), kernels="no kernels")
+        return
+    if request.param == "interpreted":
+        launcher = pytest.importorskip("triton.runtime.interpreter").InterpretedFunction
+        monkeypatch.setattr(launcher, "run", launch_checked(launcher.run))
     with SecondDevice():
-        yield replace(choose_device("cpu"), torch=ELSEWHERE, kernels="Triton")
+        kernels = "Triton" if request.param == "interpreted" else "no kernels"
+        yield replace(choose_device("cpu"), torch=ELSEWHERE, kernels=kernels)
 
 
 @pytest.fixture(scope="session")
@@ -47,6 +50,11 @@ def example():
 @pytest.fixture(scope="session")
 def paper_model(example):
     return gt.train(example, method="paper")
+
+
+@pytest.fixture(scope="session")
+def default_model(example):
+    return gt.train(example)
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,13 @@
 """Small graphs for the tests, and ways to put them on a device."""
 
 import random
+from collections import Counter
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pyarrow as pa
 
+from gpu_transit.events import watch
 from gpu_transit.taxonomy.load import load_on
 
 WORDS = "animal bank bird chair dog fish food fruit plant tank thing tool tree vessel".split()
@@ -43,3 +46,16 @@ def edges_of(graph):
 
 def rows_of(table, *columns):
     return list(zip(*(table[column].to_pylist() for column in columns), strict=True))
+
+
+@contextmanager
+def counting_stages():
+    counts = Counter()
+
+    @contextmanager
+    def count(name, total):
+        counts[name] += 1
+        yield lambda done: None
+
+    with watch(count):
+        yield counts

@@ -44,6 +44,9 @@ SAVED = {
     "case and spaces": CLEAN.upper().replace("\t", " \t ").encode(),
     "decomposed": unicodedata.normalize("NFD", CLEAN).encode(),
     "repeats and non-edges": (CLEAN.replace("\t6", "\t4") + "Apple\tfruit\t2\nx\tX\t1\n_\ty\t1\nz\tw\t0\n").encode(),
+    "comment with the delimiter": ("# source: mine, v2, final\n" + lines("{0},{1},{2}")).encode(),
+    "marked header": lines(header="#hyponym\thypernym\tpair_count\n").encode(),
+    "joined files": CLEAN.replace("oak", CLEAN.splitlines()[0] + "\noak").encode(),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode(), 5),
     "xz": lzma.compress(CLEAN.encode()),
@@ -79,6 +82,20 @@ def test_odd_terms_are_text(tmp_path):
         assert edges_of(gt.load(tmp_path / "t.tsv", columns="hypernym,hyponym")) == {
             ("007", term.lower()): 1 for term in terms if term != "007"
         }
+
+
+@pytest.mark.parametrize(
+    ("content", "edge"),
+    [
+        ('hyponym\thypernym\n"washington, dc"\t"12"" single"\n', ("washington, dc", '12" single')),
+        ('{"hyponym": "2020-01-01", "hypernym": "date"}\n', ("2020-01-01", "date")),
+        ("hyponym,hypernym,note,note,\n" + "a,b," + "x" * 200_000 + ",,\n", ("a", "b")),
+    ],
+    ids=["a spreadsheet's quotes", "a date in JSON", "a long cell"],
+)
+def test_cells_keep_their_text(tmp_path, content, edge):
+    (tmp_path / "t").write_text(content)
+    assert edges_of(gt.load(tmp_path / "t")) == {edge: 1}
 
 
 def test_columns_and_case(tmp_path):
@@ -120,6 +137,9 @@ BAD = [
     (b"p\tq\t1\nq\tr\t2\n", "cannot tell.*--columns"),
     ((lines() + lines("{1}\t{0}\t{2}")).encode(), "cannot tell.*--columns"),
     (b"1\tapple\tfruit\n2\tdog\tanimal\n", "--columns"),
+    (b'hyponym,hypernym\napple,fruit\ndog,"animal\noak,tree\n', "line 3: a quote mark is not closed"),
+    (b"hyponym;hypernym;count\napple;fruit;12\ndog;animal;2.500\n", "line 3: the point"),
+    (b"id,term,parent\n1,fruit,\n2,apple,1\n", "as an id"),
     (b"hyponym,hypernym\na,a\n", "no edges"),
 ]
 

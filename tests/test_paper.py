@@ -1,36 +1,20 @@
 """The paper's method against the plain reference, on every device."""
 
 import random
-from collections import Counter
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
 import treelite
-from graphs import as_table, edges_of, load_rows, random_rows, rows_of, with_blocks
+from graphs import as_table, counting_stages, edges_of, load_rows, random_rows, rows_of, with_blocks
 from reference import Graph
 
 import gpu_transit as gt
-from gpu_transit.events import watch
 from gpu_transit.taxonomy.load import load_on
 from gpu_transit.transitivity import candidates
 from gpu_transit.transitivity.features import FEATURES
 from gpu_transit.transitivity.labels import labelled_triples
 
 ALL = 10**6
-
-
-@contextmanager
-def counting_stages():
-    counts = Counter()
-
-    @contextmanager
-    def count(name, total):
-        counts[name] += 1
-        yield lambda done: None
-
-    with watch(count):
-        yield counts
 
 
 def predict(forest, rows):

@@ -30,18 +30,36 @@ Columns = Annotated[
     ),
 ]
 KeepCase = Annotated[bool, Option("--keep-case", help="Tell Apple from apple.", rich_help_panel=_READING)]
-MethodName = Annotated[Method | None, Option("--method", help="paper: Liang et al. 2017.", rich_help_panel=_SCORING)]
+MethodName = Annotated[
+    Method | None,
+    Option("--method", help="default gives probabilities; paper is Liang et al. 2017.", rich_help_panel=_SCORING),
+]
+Labels = Annotated[
+    list[Path] | None,
+    Option(help="Learn from a sheet with yes, no or vague in its label column. Repeatable.", rich_help_panel=_SCORING),
+]
+Judge = Annotated[
+    str | None,
+    Option(help="Also ask this language model: a hub name or a folder.", metavar="LM", rich_help_panel=_SCORING),
+]
+MinIntermediates = Annotated[int, Option(help="The fewest chains a → b → c that make a → c a candidate.")]
+StopConcepts = Annotated[
+    Path | None, Option(help="Terms too vague for an edge, one a line.", show_default="a general list")
+]
+NoStopConcepts = Annotated[bool, Option("--no-stop-concepts", help="Let any term end an edge.")]
 ModelFile = Annotated[Path | None, Option("--model", help="Use a model from `train`.", rich_help_panel=_SCORING)]
-TrainOn = Annotated[Path | None, Option(help="Train on this taxonomy instead.", rich_help_panel=_SCORING)]
+TrainOn = Annotated[
+    Path | None, Option(help="Train the paper's forest on this taxonomy instead.", rich_help_panel=_SCORING)
+]
 StrategyName = Annotated[
-    Strategy,
+    Strategy | None,
     Option(
         "--strategy",
-        help="The paper's weighted vote, majority vote or pair classifier.",
+        help="For --method paper: weighted vote (the default), majority vote or pair classifier.",
         rich_help_panel=_SCORING,
     ),
 ]
-Seed = Annotated[int, Option(help="Seeds the training.", rich_help_panel=_SCORING)]
+Seed = Annotated[int, Option(help="Seeds training and sampling.", rich_help_panel=_SCORING)]
 Device = Annotated[str, Option(help="auto, cpu, cuda or cuda:N.", rich_help_panel=_MACHINE)]
 Memory = Annotated[
     str | None,

@@ -1,7 +1,7 @@
 """The commands. Each hands its options, which have the same names, to one public function."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -9,7 +9,6 @@ from typer import Argument, Option
 import gpu_transit
 from gpu_transit.cli import arguments as arg
 from gpu_transit.errors import InputError
-from gpu_transit.options import Strategy
 
 STDOUT = Path("-")
 
@@ -40,15 +39,19 @@ def complete(
     taxonomy: arg.Taxonomy,
     out: arg.Out = STDOUT,
     top: Annotated[int | None, Option(help="Write the N best candidates, accepted or not.", metavar="N")] = None,
-    min_intermediates: Annotated[int, Option(help="The fewest chains a → b → c that make a → c a candidate.")] = 3,
-    stop_concepts: Annotated[
-        Path | None, Option(help="Terms too vague for an edge, one a line.", show_default="a general list")
+    threshold: Annotated[float | None, Option(help="Add the candidates that score this much or more.")] = None,
+    precision: Annotated[
+        float | None, Option(help="Add as many as --labels supports at this precision, such as 0.9.")
     ] = None,
-    no_stop_concepts: Annotated[bool, Option("--no-stop-concepts", help="Let any term end an edge.")] = False,
+    min_intermediates: arg.MinIntermediates = 3,
+    stop_concepts: arg.StopConcepts = None,
+    no_stop_concepts: arg.NoStopConcepts = False,
     method: arg.MethodName = None,
     model: arg.ModelFile = None,
+    labels: arg.Labels = None,
+    judge: arg.Judge = None,
     train_on: arg.TrainOn = None,
-    strategy: arg.StrategyName = Strategy.WEIGHTED,
+    strategy: arg.StrategyName = None,
     seed: arg.Seed = 0,
     columns: arg.Columns = None,
     keep_case: arg.KeepCase = False,
@@ -56,11 +59,34 @@ def complete(
     memory: arg.Memory = None,
 ) -> None:
     """Write the edges that a taxonomy is missing, best first."""
-    options = dict(locals())
-    if options.pop("no_stop_concepts") and stop_concepts:
+    gpu_transit.complete(**_with_stop_concepts(**locals()))
+
+
+@app.command()
+def sample(
+    taxonomy: arg.Taxonomy,
+    out: arg.Out = STDOUT,
+    n: Annotated[int, Option("-n", help="How many rows to draw.")] = 300,
+    min_intermediates: arg.MinIntermediates = 3,
+    stop_concepts: arg.StopConcepts = None,
+    no_stop_concepts: arg.NoStopConcepts = False,
+    model: arg.ModelFile = None,
+    labels: arg.Labels = None,
+    judge: arg.Judge = None,
+    seed: arg.Seed = 0,
+    columns: arg.Columns = None,
+    keep_case: arg.KeepCase = False,
+    device: arg.Device = "auto",
+    memory: arg.Memory = None,
+) -> None:
+    """Write a sheet of candidates to label yes, no or vague, for --labels."""
+    gpu_transit.sample(**_with_stop_concepts(**locals()))
+
+
+def _with_stop_concepts(stop_concepts: Path | None, no_stop_concepts: bool, **options: Any) -> dict[str, Any]:
+    if stop_concepts and no_stop_concepts:
         raise InputError("--stop-concepts and --no-stop-concepts contradict each other. Pass one of them.")
-    options["stop_concepts"] = stop_concepts or not no_stop_concepts
-    gpu_transit.complete(**options)
+    return options | {"stop_concepts": stop_concepts or not no_stop_concepts}
 
 
 @app.command()
@@ -68,6 +94,8 @@ def train(
     taxonomy: arg.Taxonomy,
     out: Annotated[Path, Option("--out", "-o", help="Where to write the model.")],
     method: arg.MethodName = None,
+    labels: arg.Labels = None,
+    judge: arg.Judge = None,
     seed: arg.Seed = 0,
     columns: arg.Columns = None,
     keep_case: arg.KeepCase = False,
@@ -99,8 +127,10 @@ def score(
     out: arg.Out = STDOUT,
     method: arg.MethodName = None,
     model: arg.ModelFile = None,
+    labels: arg.Labels = None,
+    judge: arg.Judge = None,
     train_on: arg.TrainOn = None,
-    strategy: arg.StrategyName = Strategy.WEIGHTED,
+    strategy: arg.StrategyName = None,
     seed: arg.Seed = 0,
     columns: arg.Columns = None,
     keep_case: arg.KeepCase = False,

@@ -1,10 +1,14 @@
 """The device, the back ends that serve it, and work in blocks under its memory budget."""
 
+import os
 import re
+import shutil
+import sysconfig
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from importlib.util import find_spec
+from pathlib import Path
 from typing import TypeVar
 
 import torch
@@ -27,8 +31,8 @@ class Device:
 
     torch: torch.device
     memory: int
-    held: int = 0
-    """The part of `memory` that the graph takes."""
+    reserved: dict[str, int] = field(default_factory=dict, compare=False)
+    """The bytes that a graph and its lasting tables take, by what they are for."""
     kernels: str = "Numba"
     tables: str = "Arrow"
     training: str = "scikit-learn"
@@ -50,17 +54,18 @@ class Device:
 
     @property
     def block_bytes(self) -> int:
-        share = (self.memory - self._overhead - self.held) // _SHARES
+        share = (self.memory - self._overhead - sum(self.reserved.values())) // _SHARES
         return share if self.torch.type == "cuda" else min(share, _CPU_BLOCK_BYTES)
 
-    def holding(self, held: int, peak: int, what: str) -> "Device":
-        """Set `held` bytes aside for something that takes `peak` bytes while it is built."""
-        if peak + self._overhead > self.memory:
+    def reserve(self, what: str, held: int, building: int) -> None:
+        """Set `held` bytes aside for something that takes `building` more while it is built."""
+        needed = self._overhead + sum(size for name, size in self.reserved.items() if name != what) + held + building
+        if needed > self.memory:
             raise NotEnoughMemory(
-                f"{what} needs {format_size(peak + self._overhead)} on {self.torch}, and the budget is "
-                f"{format_size(self.memory)}. Raise --memory, or use a device with more."
+                f"{what} needs {format_size(needed)} on {self.torch}, and the budget is {format_size(self.memory)}. "
+                "Raise --memory, or use a device with more."
             )
-        return replace(self, held=held)
+        self.reserved[what] = held
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -135,8 +140,13 @@ def choose_device(name: str = "auto", memory: str | int | None = None) -> Device
     return Device(
         gpu,
         int(free * 0.9) if budget is None else budget,
-        kernels="Triton",
+        kernels="Triton" if _triton_can_build() else "no kernels",
         tables="cuDF" if find_spec("cudf") else "Arrow",
         training="cuML" if find_spec("cuml") else "scikit-learn",
         scoring="nvForest" if find_spec("nvforest") else "Numba",
     )
+
+
+def _triton_can_build() -> bool:
+    compiler = os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")
+    return bool(find_spec("triton") and compiler and Path(sysconfig.get_path("include"), "Python.h").exists())

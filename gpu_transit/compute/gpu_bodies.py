@@ -9,9 +9,8 @@ import torch
 from torch import Tensor
 
 from gpu_transit.compute.device import Device
-from gpu_transit.compute.primitives import Paths, Space
+from gpu_transit.compute.primitives import UNIT_BITS, Paths, Space
 from gpu_transit.compute.rows import Rows, offsets_of, pack, ranges, take, unpack, where
-from gpu_transit.compute.triton_kernels import LANES, add_products, sum_noisy_or
 
 _EXPANDED_BYTES = 96  # for each element of a range, while it is searched for
 
@@ -63,6 +62,10 @@ def _shared_columns(
 
 
 def similarity_sums(device: Device, spaces: tuple[Space, Space], items: Tensor, lists: Rows, chosen: Tensor) -> Tensor:
+    if device.kernels == "Triton":
+        from gpu_transit.compute.triton_kernels import LANES, add_products, sum_noisy_or
+    else:
+        LANES, add_products, sum_noisy_or = 1, _add_products, _sum_noisy_or
     asked = where(lists.lengths(chosen) > 0)
     distinct, row, counts = torch.unique_consecutive(take(items, asked), return_inverse=True, return_counts=True)
     bounds, width = offsets_of(counts).tolist(), 2 * lists.width
@@ -84,3 +87,19 @@ def similarity_sums(device: Device, spaces: tuple[Space, Space], items: Tensor, 
         tiles.index_add_(0, owner, space.inverted.lengths(dimension) // LANES + 1)
     sums = torch.zeros(len(items), dtype=torch.int64, device=items.device)
     return sums.index_copy_(0, asked, torch.cat(list(device.blocks(width + 8 * tiles, 8, run))))
+
+
+# Triton builds its launcher with a C compiler. On a node without one, these two stand in for its kernels.
+
+
+def _add_products(dots: Tensor, base: Tensor, scale: Tensor, matrix: Rows, weights: Tensor, rows: Tensor) -> None:
+    owner, entry = matrix.entries(rows)
+    cell = take(base, owner).add_(take(matrix.columns, entry), alpha=2)
+    dots.index_add_(0, cell, take(scale, owner).long() * take(weights, entry))
+
+
+def _sum_noisy_or(dots: Tensor, base: Tensor, lists: Rows, rows: Tensor) -> Tensor:
+    owner, column = lists.follow(rows)
+    cell = take(base, owner).add_(column, alpha=2)
+    s, t = take(dots, cell) >> UNIT_BITS, take(dots, cell + 1) >> UNIT_BITS
+    return torch.zeros_like(base).index_add_(0, owner, s + t - (s * t >> UNIT_BITS))

@@ -37,7 +37,7 @@ class Space(NamedTuple):
 
 
 def _bodies(device: Device) -> ModuleType:
-    return import_module("gpu_transit.compute." + {"Numba": "cpu_bodies", "Triton": "gpu_bodies"}[device.kernels])
+    return import_module("gpu_transit.compute." + ("cpu_bodies" if device.kernels == "Numba" else "gpu_bodies"))
 
 
 def frequent_paths(device: Device, first: Rows, second: Rows, starts: Tensor, own: Tensor, minimum: int) -> Paths:

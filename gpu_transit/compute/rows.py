@@ -2,10 +2,12 @@
 
 import warnings
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import torch
 from torch import Tensor
+
+_PIECE = 4096
 
 
 def pack(high: Tensor, low: Tensor) -> Tensor:
@@ -115,6 +117,30 @@ class Rows:
         if not len(values):
             return values.new_zeros(len(self))
         return torch.segment_reduce(values, "sum", offsets=self.offsets, unsafe=True)
+
+    def times(self, values: Tensor, dense: Tensor) -> Tensor:
+        """This matrix, with one float32 value an entry, times [width, k]. A row's result depends on that row alone."""
+        if not len(values):
+            return dense.new_zeros(len(self), dense.shape[1])
+        cuts, pieces = self._pieces
+        bags = partial(torch.nn.functional.embedding_bag, mode="sum", include_last_offset=True)
+        sums = bags(self.columns, dense, cuts, per_sample_weights=values)
+        return sums if pieces is None else bags(pieces.columns, sums, pieces.offsets.int())
+
+    @cached_property
+    def _pieces(self) -> tuple[Tensor, "Rows | None"]:
+        """One thread adds up a whole bag, so a hub's row is cut into pieces, which are then added up in turn."""
+        counts = (self.lengths() + _PIECE - 1) // _PIECE
+        if int(counts.max()) == 1:
+            return self.offsets.int(), None
+        row, number = ranges(torch.zeros_like(counts), counts)
+        cuts = torch.cat([take(self.offsets, row) + number * _PIECE, self.offsets[-1:]]).int()
+        return cuts, Rows(offsets_of(counts), torch.arange(len(row), dtype=torch.int32, device=row.device), len(row))
+
+    def select(self, rows: Tensor) -> tuple["Rows", Tensor]:
+        """Just these rows, and the positions of their entries."""
+        _, kept = self.entries(rows)
+        return Rows(offsets_of(self.lengths(rows)), take(self.columns, kept), self.width), kept
 
     def to_torch(self, values: Tensor) -> Tensor:
         """A `torch.sparse_csr` tensor with one value an entry, on the same device."""

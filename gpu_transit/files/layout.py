@@ -13,6 +13,7 @@ HeaderTest = Callable[[list[str]], bool]
 
 _DELIMITERS = "\t;,|"  # ties go to the earlier: `a;b;1,5` has a decimal comma
 _SAMPLE_LINES = 200
+_SAMPLE_LINE_LENGTH = 100_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ def sniff(sample: str, name: str, is_header: HeaderTest) -> Layout:
     if re.match(r"\s*<(!doctype|html|head|body|\?xml)[\s>]", sample, re.IGNORECASE):
         raise InputError(f"{name} is a web page, not a table. Download the data file again.")
     lines = io.StringIO(sample, newline="").readlines()[:_SAMPLE_LINES]
+    lines = [line[:_SAMPLE_LINE_LENGTH] for line in lines]  # the csv module refuses a longer cell
     if not sample.strip(_DELIMITERS + " \r\n"):
         raise InputError(f"{name} is empty. Give a table with at least one row.")
     trials = [trial for delimiter in _DELIMITERS if (trial := _try_delimiter(lines, delimiter))]
@@ -51,7 +53,7 @@ def sniff(sample: str, name: str, is_header: HeaderTest) -> Layout:
         if not _is_title(cells, layout.width):
             break
     # Without a header to vouch for a title, only a comment is skipped: a short row may be damaged data.
-    first = next((line for line, cells in rows if len(cells) > 1 or not cells[0].startswith("#")), 1)
+    first = next((line for line, cells in rows if not _is_comment(cells)), 1)
     return Layout(layout.delimiter, layout.quoted, layout.width, first - 1)
 
 
@@ -72,4 +74,9 @@ def _try_delimiter(lines: list[str], delimiter: str) -> tuple[int, Layout] | Non
 
 def _is_title(cells: list[str], width: int) -> bool:
     filled = sum(bool(cell.strip()) for cell in cells)
-    return filled < 2 or len(cells) != width or cells[0].startswith("# ")
+    return filled < 2 or len(cells) != width or _is_comment(cells)
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """`#hashtag` in a row of several cells is a term."""
+    return cells[0].startswith("# " if len(cells) > 1 else "#")

@@ -2,12 +2,12 @@
 
 import csv
 import itertools
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -33,6 +33,7 @@ class Sheet:
     name: str
     has_header: bool
     locate: Callable[[int], str] = lambda row: f"row {row + 1}"
+    layout: Layout | None = None
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.name}, {self.locate(row)}: {message}")
@@ -41,16 +42,35 @@ class Sheet:
         """A column as text without nulls."""
         values = self.table[column]
         try:
-            return pc.fill_null(values.cast(pa.string()), "")
+            cells = pc.fill_null(values.cast(pa.string()), "")
         except pa.ArrowException:
             name = self.table.column_names[column]
             raise InputError(f"{self.name}: column {name!r} holds {values.type}. It must hold text.") from None
+        if self.layout is None:
+            return cells
+        if not self.layout.quoted:
+            return map_chunks(_without_spreadsheet_quotes, cells)
+        swallowed = pc.match_substring_regex(cells, rf"[\r\n].*\{self.layout.delimiter}")
+        if pc.any(swallowed).as_py():
+            row = pc.index(swallowed, True).as_py()
+            raise self.error(row, "a quote mark is not closed, so the cell runs over several rows. Close or double it.")
+        return cells
+
+
+def _without_spreadsheet_quotes(cells: pa.Array) -> pa.Array:
+    """A spreadsheet quotes just those cells of a TSV that hold a comma or a quote mark."""
+    if not pc.any(pc.starts_with(cells, '"')).as_py():
+        return cells
+    quoted = pc.match_substring_regex(cells, r'^"([^"]|"")*(,|"")([^"]|"")*"$')
+    return pc.if_else(quoted, pc.replace_substring(pc.utf8_slice_codeunits(cells, 1, -1), '""', '"'), cells)
 
 
 def read_sheet(source: TableLike, is_header: HeaderTest) -> Sheet:
     """Read a table. `is_header` tells a text file's header from its data; every cell of one stays text."""
     if isinstance(source, pa.Table):
         return Sheet(source, "the table", has_header=True)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"A {type(source).__name__} is not a table. Pass a path or an Arrow table.")
     file = Source(source)
     head = file.head(_SAMPLE_BYTES)
     if head.startswith(b"PAR1"):
@@ -72,11 +92,17 @@ def _read_parquet(file: Source) -> pa.Table:
 
 
 def _read_json_lines(file: Source) -> pa.Table:
-    with file.open() as stream:
-        try:
-            return pyarrow.json.read_json(stream, pyarrow.json.ReadOptions(block_size=MAX_LINE_BYTES))
-        except pa.ArrowInvalid as error:
-            raise InputError(f"{file.name}: {error}. Write one JSON object a line, with the same types.") from None
+    def read(schema: pa.Schema | None = None) -> pa.Table:
+        with file.open() as stream:
+            options = pyarrow.json.ReadOptions(block_size=MAX_LINE_BYTES), pyarrow.json.ParseOptions(schema)
+            return pyarrow.json.read_json(stream, *options)
+
+    try:
+        table = read()
+        dates = [(field.name, pa.string()) for field in table.schema if pa.types.is_timestamp(field.type)]
+        return read(pa.schema(dates)).select(table.column_names) if dates else table  # Arrow took text for dates
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{file.name}: {error}. Write one JSON object a line, with the same types.") from None
 
 
 def _read_delimited(file: Source, layout: Layout) -> Sheet:
@@ -103,21 +129,28 @@ def _read_delimited(file: Source, layout: Layout) -> Sheet:
 
     def locate(row: int) -> str:
         with file.text() as lines:
-            numbers = (line for line, _ in layout.rows(lines) if line > layout.skip)
-            return f"line {next(itertools.islice(numbers, row, None))}"
+            rows = ((line, cells) for line, cells in layout.rows(lines) if line > layout.skip)
+            data = ((line, cells) for line, cells in rows if [cell.strip() for cell in cells] != layout.header)
+            line, cells = next(itertools.islice(data, row, None))
+            return f"line {line - ''.join(cells).rstrip().count(chr(10))}"
 
-    table = _drop_blank_rows(table).rename_columns(layout.header or names)
-    return Sheet(table, file.name, layout.header is not None, locate)
+    if layout.header:  # it comes again where files were joined
+        table = _without_rows(table, layout.header)
+        names = [
+            name if name and name not in layout.header[:i] else f"{name}_{i + 1}"
+            for i, name in enumerate(layout.header)
+        ]
+    table = _without_rows(table, [""] * layout.width)  # a spreadsheet's empty row
+    return Sheet(table.rename_columns(names), file.name, layout.header is not None, locate, layout)
 
 
-def _drop_blank_rows(table: pa.Table) -> pa.Table:
-    """Spreadsheets save an empty row as a row of empty cells."""
-    blank = True
-    for column in reversed(table.columns):
-        blank = pc.and_(blank, map_chunks(lambda cells: pc.equal(pc.utf8_trim_whitespace(cells), ""), column))
-        if not pc.any(blank).as_py():
+def _without_rows(table: pa.Table, unwanted: list[str]) -> pa.Table:
+    matches = True
+    for column, cell in zip(table.columns[::-1], unwanted[::-1], strict=True):
+        matches = pc.and_(matches, pc.equal(map_chunks(pc.utf8_trim_whitespace, column), cell))
+        if not pc.any(matches).as_py():
             return table
-    return table.filter(np.logical_not(blank))
+    return table.filter(pc.invert(matches))
 
 
 def _find_fault(file: Source, layout: Layout, error: Exception) -> InputError:

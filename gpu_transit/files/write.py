@@ -29,14 +29,14 @@ def check_destination(path: PathLike, inputs: Iterable[object] = ()) -> None:
     if _is_stream(path):
         return
     target = Path(path).resolve()
-    if target.is_dir():
+    if target.is_dir() or str(path).endswith(os.sep):
         raise InputError(f"{path} is a folder. Give the name of a file to write.")
     if not os.access(target.parent, os.W_OK) or not target.parent.is_dir():
         raise InputError(f"{path} cannot be written. Create {target.parent}, or choose a writable folder.")
-    for source in inputs:
-        if isinstance(source, str | os.PathLike) and target.exists() and Path(source).exists():  # noqa: SIM102
-            if target.samefile(source):
-                raise InputError(f"{path} is also an input. Write the result to another file.")
+    for source in (item for given in inputs for item in (given if isinstance(given, list | tuple) else [given])):
+        origin = source if isinstance(source, str | os.PathLike) else getattr(source, "name", "")  # if it is loaded
+        if target.exists() and os.path.exists(origin) and target.samefile(origin):
+            raise InputError(f"{path} is also an input. Write the result to another file.")
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
     partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
     try:
         if _is_stream(path):
-            with open(sys.stdout.fileno() if str(path) == "-" else path, "wb", closefd=str(path) != "-") as stream:
+            with open(sys.stdout.fileno() if str(path) == "-" else path, "ab", closefd=str(path) != "-") as stream:
                 yield stream
             return
         with open(partial, "xb") as file:
@@ -58,15 +58,17 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
         os.replace(partial, target)
     except BrokenPipeError:
         raise
-    except OSError as error:
-        raise InputError(f"{path} could not be written: {error.strerror or error}. Nothing was replaced.") from None
+    except (OSError, pa.ArrowNotImplementedError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{path} could not be written: {reason}. Nothing was replaced.") from None
     finally:
         if not _is_stream(path):
             partial.unlink(missing_ok=True)
 
 
 def _is_stream(path: PathLike) -> bool:
-    return str(path) == "-" or Path(path).is_fifo() or Path(path).is_char_device()
+    named = str(path) in ("-", "/dev/stdout", "/dev/stderr") or str(path).startswith("/dev/fd/")
+    return named or Path(path).is_fifo() or Path(path).is_char_device()
 
 
 def table_format(path: PathLike) -> tuple[Callable[[pa.Table, Any], None], str | None]:
@@ -77,6 +79,19 @@ def table_format(path: PathLike) -> tuple[Callable[[pa.Table, Any], None], str |
     if ending not in _WRITERS:
         raise InputError(f"{path}: unknown format {ending}. End the name in .tsv, .csv, .parquet or .jsonl.")
     return _WRITERS[ending], codec
+
+
+def check_table_destination(path: PathLike | None, inputs: Iterable[object]) -> None:
+    if path is not None:
+        check_destination(path, inputs)
+        table_format(path)
+
+
+def written(table: pa.Table, path: PathLike | None) -> pa.Table:
+    """The table, after writing it if there is a path."""
+    if path is not None:
+        write_table(table, path)
+    return table
 
 
 def write_table(table: pa.Table, path: PathLike) -> None:

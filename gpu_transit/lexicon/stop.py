@@ -14,6 +14,6 @@ GENERAL_LIST = Path(__file__).with_name("data") / "stop-concepts.txt"
 
 def stop_concepts(choice: StopConcepts, also: Iterable[str] = ()) -> list[str]:
     """The chosen terms. `also` joins the general list only."""
-    if isinstance(choice, bool):
+    if choice is None or isinstance(choice, bool):
         return [*read_terms(GENERAL_LIST), *also] if choice else []
     return read_terms(choice) if isinstance(choice, str | PathLike) else list(choice)

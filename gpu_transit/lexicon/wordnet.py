@@ -5,15 +5,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.rows import Rows, pack, take, unpack
+from gpu_transit.compute.rows import Rows, take
 from gpu_transit.lexicon.terms import index_in
+
+KINDS = 26
+PERSON = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +25,17 @@ class WordNet:
     lemmas: pa.Array
     senses: Rows
     """Lemma → synsets, the most frequent sense first."""
+    sense_counts: Tensor
+    """[entries of senses] How often the sense was tagged in WordNet's corpus."""
+    capitalised: Tensor
+    """[entries of senses]"""
     hypernyms: Rows
     """Synset → the synsets that it is a direct hyponym or an instance of."""
+    ancestors: Rows
+    """Synset → itself and every synset above it."""
+    is_instance: Tensor
+    kind: Tensor
+    """[synsets] The lexicographer file, such as noun.animal, as a number below KINDS."""
 
     def to(self, device: torch.device) -> "WordNet":
         parts = ((field.name, getattr(self, field.name)) for field in fields(self))
@@ -35,17 +46,12 @@ class WordNet:
         """The lemma that each term spells exactly, or -1."""
         return torch.from_numpy(index_in(pc.utf8_lower(terms) if lower else terms, self.lemmas))
 
-    def ancestors(self, lemmas: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Every synset above a sense of each lemma: an index into `lemmas`, the synset, and the fewest links to it."""
-        owner, synset = self.senses.follow(lemmas)
-        levels = [pack(owner[:0], synset[:0])]
-        while len(synset):
-            source, synset = self.hypernyms.follow(synset)
-            levels.append(pack(take(owner, source), synset).unique())
-            owner, synset = unpack(levels[-1])
-        links = torch.cat([torch.full_like(level, number) for number, level in enumerate(levels)])
-        keys, which = torch.cat(levels).unique(return_inverse=True)
-        return *unpack(keys), torch.zeros_like(keys).scatter_reduce_(0, which, links, "amin", include_self=False)
+    def is_below(self, low: Tensor, high: Tensor) -> Tensor:
+        """Whether a sense of each lemma in `low` is, or lies under, a sense of the one in `high`."""
+        pair, sense = self.senses.follow(low)
+        owner, other = self.senses.follow(take(high, pair))
+        found = self.ancestors.find(take(sense, owner), other) >= 0
+        return torch.bincount(take(pair, owner[found]), minlength=len(low)) > 0
 
 
 @cache
@@ -54,7 +60,12 @@ def wordnet() -> WordNet:
     return WordNet(
         lemmas=lemmas["lemma"].combine_chunks(),
         senses=_rows(lemmas["senses"], len(synsets)),
+        sense_counts=_tensor(lemmas["counts"].combine_chunks().values),
+        capitalised=_tensor(lemmas["capitalised"].combine_chunks().values),
         hypernyms=_rows(synsets["hypernyms"], len(synsets)),
+        ancestors=_rows(synsets["ancestors"], len(synsets)),
+        is_instance=_tensor(synsets["instance"]),
+        kind=_tensor(synsets["kind"]),
     )
 
 
@@ -64,6 +75,8 @@ def _table(name: str) -> pa.Table:
 
 def _rows(column: pa.ChunkedArray, width: int) -> Rows:
     lists = column.combine_chunks()
-    return Rows(
-        torch.from_numpy(np.array(lists.offsets, np.int64)), torch.from_numpy(np.array(lists.values, np.int32)), width
-    )
+    return Rows(_tensor(lists.offsets).long(), _tensor(lists.values).int(), width)
+
+
+def _tensor(values: pa.Array | pa.ChunkedArray) -> Tensor:
+    return torch.from_numpy(values.to_numpy(zero_copy_only=False).copy())

@@ -1,5 +1,7 @@
 """From numbered rows to the graph: drop what is no edge, orient, and add up repeats."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import torch
@@ -23,7 +25,8 @@ def build_taxonomy(rows: EdgeRows, interned: Interned, device: Device, keep_case
     terms, codes = interned
     size = len(rows.counts)
     held = _HELD_PER_EDGE * size + _HELD_PER_TERM * len(terms)
-    device = device.holding(held, held + _SORTING_PER_EDGE * size, f"{rows.name}, with {size:,} rows,")
+    device = replace(device, reserved={})
+    device.reserve(f"{rows.name}, with {size:,} rows,", held, _SORTING_PER_EDGE * size)
 
     with stage("Building the graph"), device.in_use():
         low, high = torch.from_numpy(codes).to(device.torch).view(2, size)
@@ -40,8 +43,7 @@ def build_taxonomy(rows: EdgeRows, interned: Interned, device: Device, keep_case
         down = Rows.from_sorted(high, low, len(terms), len(terms))
         graph = Taxonomy(rows.name, device, terms, keep_case, lemma, down, *down.transpose(), high.int(), count)
 
-    notes = [f"{len(terms):,} terms, {len(count):,} edges, {graph.chains():,} chains", left_out]
-    notes.append("" if rows.has_counts else "no count column, so each row counts 1")
+    notes = [f"{len(terms):,} terms, {len(count):,} edges, {graph.chains():,} chains", left_out, rows.note]
     log.info(f"{rows.name}: {'; '.join(filter(None, notes))}.")
     return graph
 

@@ -4,19 +4,28 @@ import re
 from collections.abc import Sequence
 
 from gpu_transit.errors import InputError
+from gpu_transit.files.numbers import is_number
 
 # The names that people give each role, the most certain first.
 NAMES = {
     "hyponym": ["hyponym", "hypo", "instance", "child", "narrower", "subclass", "entity", "term"],
     "hypernym": ["hypernym", "hyper", "concept", "parent", "broader", "superclass", "class", "category"],
-    "count": ["count", "frequency", "freq", "weight", "n", "occurrences", "relations", "score"],
+    "count": ["count", "frequency", "freq", "weight", "n", "cnt", "num", "total", "occurrences", "relations", "score"],
+}
+_UNDIRECTED = {
+    ("source", "target"),
+    ("from", "to"),
+    ("src", "dst"),
+    ("word1", "word2"),
+    ("term1", "term2"),
+    ("term", "narrower"),
 }
 _SKIPPED = {"", "-", "_", "skip", "id"}
 
 
 def find_roles(header: Sequence[str], names: dict[str, list[str]] = NAMES) -> dict[str, int]:
     """The column of each role that the header names."""
-    cells = [cell.strip().lower() for cell in header]
+    cells = [re.sub(r"^#\s*|^\w+[_ ](?=(count|freq|frequency)$)", "", cell.strip().lower()) for cell in header]
     roles = {}
     for role, spellings in names.items():
         found = (cells.index(name + ending) for name in spellings for ending in ("", "s") if name + ending in cells)
@@ -25,15 +34,11 @@ def find_roles(header: Sequence[str], names: dict[str, list[str]] = NAMES) -> di
     return roles
 
 
-def is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"\s*[-+]?\d[\d.,]*(e[-+]?\d+)?\s*", cell, re.IGNORECASE))
-
-
 def is_edge_header(cells: list[str]) -> bool:
     """`child, parent` is a header, but `child, parent, 12` is an edge."""
     roles = find_roles(cells)
-    names_the_count = roles.get("count", 0) >= 2
-    return (names_the_count or {"hyponym", "hypernym"} <= roles.keys()) and not any(map(is_number, cells))
+    undirected = roles.get("count", 0) >= 2 or tuple(cell.strip().lower() for cell in cells[:2]) in _UNDIRECTED
+    return (undirected or {"hyponym", "hypernym"} <= roles.keys()) and not any(map(is_number, cells))
 
 
 def parse_columns(columns: str | Sequence[str]) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """The taxonomy as sparse tensors on one device."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
@@ -14,6 +14,7 @@ from torch import Tensor
 from gpu_transit.compute.device import Device
 from gpu_transit.compute.rows import Rows, take, where
 from gpu_transit.lexicon.terms import index_in, normalise
+from gpu_transit.lexicon.wordnet import wordnet
 from gpu_transit.threads import map_chunks
 
 T = TypeVar("T")
@@ -43,6 +44,8 @@ class Taxonomy:
     """[edges]"""
     count: Tensor
     """[edges] float64"""
+    hidden: Tensor | None = None
+    """Lemmas whose WordNet entries must not be used."""
 
     def __repr__(self) -> str:
         return f"<Taxonomy {self.name}: {len(self.terms):,} terms, {len(self.count):,} edges on {self.device.torch}>"
@@ -59,6 +62,11 @@ class Taxonomy:
     def matrix(self) -> Tensor:
         """The counts as a `torch.sparse_csr` tensor, with a row for each hyponym and a column for each hypernym."""
         return self.up.to_torch(take(self.count, self.up_edge))
+
+    def without_wordnet(self, terms: Sequence[str]) -> "Taxonomy":
+        """The same graph, as if WordNet did not have these terms. It keeps evaluations that overlap WordNet fair."""
+        hidden = wordnet().look_up(normalise(pa.array(terms, pa.string()))).to(self.device.torch)
+        return replace(self, lemma=self.lemma.masked_fill(torch.isin(self.lemma, hidden), -1), hidden=hidden)
 
     def edge(self, hyponym: Tensor, hypernym: Tensor) -> Tensor:
         """The number of each edge, or -1."""

@@ -1,9 +1,9 @@
 """Open a taxonomy. Reading it overlaps with importing torch, which takes about as long."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib.util import find_spec
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import pyarrow as pa
 
@@ -11,24 +11,13 @@ from gpu_transit.compute.interning import Interned, intern_with_arrow, intern_wi
 from gpu_transit.errors import InputError
 from gpu_transit.events import log, stage
 from gpu_transit.files.read import TableLike
+from gpu_transit.options import LoadOptions
 from gpu_transit.taxonomy.edge_rows import EdgeRows, read_edge_rows
 from gpu_transit.threads import in_background
 
 if TYPE_CHECKING:
     from gpu_transit.compute.device import Device
     from gpu_transit.taxonomy.graph import Taxonomy
-
-
-class LoadOptions(TypedDict, total=False):
-    """The options of `load`, which every function that takes a taxonomy's path accepts too."""
-
-    columns: str | Sequence[str] | None
-    """The columns in order, as in "hypernym,hyponym,count". By default the header decides, or else WordNet."""
-    keep_case: bool
-    device: str
-    """auto (the default), cpu, cuda or cuda:N."""
-    memory: str | int | None
-    """The budget on the device, such as "12GB". By default it follows from what is free."""
 
 
 class Loading(NamedTuple):
@@ -52,7 +41,7 @@ def begin_loading(source: "Taxonomy | TableLike", **options: Unpack[LoadOptions]
             raise InputError(f"The taxonomy is already loaded. Pass {', '.join(options)} to load() instead.")
         return Loading(source.device, lambda: source)
 
-    keep_case, device_name = options.get("keep_case", False), options.get("device", "auto")
+    keep_case, device_name = options.get("keep_case", False), str(options.get("device", "auto"))
     rows = in_background(lambda: read_edge_rows(source, options.get("columns"), keep_case))
     surely_arrow = device_name == "cpu" or not find_spec("cudf")
     interned = in_background(lambda: _intern(rows.result(), None)) if surely_arrow else None

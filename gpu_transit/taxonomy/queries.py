@@ -5,8 +5,16 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from gpu_transit.errors import InputError
+from gpu_transit.files.numbers import is_number, is_numeric
 from gpu_transit.files.read import Sheet, TableLike, read_sheet
-from gpu_transit.taxonomy.columns import NAMES, find_roles, is_number
+from gpu_transit.taxonomy.columns import NAMES, find_roles
+
+VERDICTS = {
+    **dict.fromkeys(["yes", "y", "1", "1.0", "true"], "yes"),
+    **dict.fromkeys(["no", "n", "0", "0.0", "false"], "no"),
+    **dict.fromkeys(["vague", "v"], "vague"),
+}
+"""What a label may be, in any case, and what it means."""
 
 _PAIR = {"hyponym": [*NAMES["hyponym"], "a", "word1"], "hypernym": [*NAMES["hypernym"], "c", "word2"]}
 _TRIPLE = {"a": ["a", "hyponym"], "b": ["b", "intermediate"], "c": ["c", "hypernym"]}
@@ -23,11 +31,15 @@ class Queries:
 
 def read_queries(source: TableLike) -> Queries:
     """Read `hyponym, hypernym` or `a, b, c`: by the header or, without one, in that order."""
-    sheet = read_sheet(source, lambda cells: bool(_term_columns(cells)) and not any(map(is_number, cells)))
+    sheet = read_sheet(source, _is_header)
     table = sheet.table
     if not sheet.has_header and table.num_columns in (2, 3):
-        counted = table.num_columns == 3 and all(map(is_number, sheet.text(2)[:20].to_pylist()))
-        names = ["a", "b", "c"] if table.num_columns == 3 and not counted else ["hyponym", "hypernym", "count"]
+        names = ["hyponym", "hypernym", "label"]
+        if table.num_columns == 3 and not {cell.strip().lower() for cell in sheet.text(2)[:20].to_pylist()} <= {
+            "",
+            *VERDICTS,
+        }:
+            names = ["hyponym", "hypernym", "count"] if is_numeric(sheet, 2) else ["a", "b", "c"]
         table = table.rename_columns(names[: table.num_columns])
     if not (columns := _term_columns(table.column_names)):
         raise InputError(
@@ -41,3 +53,9 @@ def _term_columns(header: list[str]) -> list[int]:
         if len(roles := find_roles(header, names)) == len(names):
             return list(roles.values())
     return []
+
+
+def _is_header(cells: list[str]) -> bool:
+    """`child, parent, 12` is a row, but nobody asks whether a hyponym is a hypernym."""
+    certain = {"hyponym", "hypernym"} <= {cell.strip().lower() for cell in cells}
+    return certain or (bool(_term_columns(cells)) and not any(map(is_number, cells)))

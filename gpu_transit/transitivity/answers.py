@@ -1,4 +1,4 @@
-"""Features and scores for the rows of a user's file, which may hold any terms at all."""
+"""Features and votes for the triples in a user's file, which may hold any terms at all."""
 
 import numpy as np
 import pyarrow as pa
@@ -8,11 +8,9 @@ from torch import Tensor
 from gpu_transit.compute.rows import take, where
 from gpu_transit.events import log
 from gpu_transit.models.model import Model
-from gpu_transit.options import Strategy
 from gpu_transit.taxonomy.graph import Taxonomy
-from gpu_transit.transitivity.completion import map_pairs
 from gpu_transit.transitivity.features import FEATURES, Features, tables
-from gpu_transit.transitivity.paper import PaperScorer, as_score
+from gpu_transit.transitivity.paper import as_score
 
 
 def describe_triples(graph: Taxonomy, a: Tensor, b: Tensor, c: Tensor) -> dict[str, pa.Array]:
@@ -29,17 +27,7 @@ def describe_triples(graph: Taxonomy, a: Tensor, b: Tensor, c: Tensor) -> dict[s
     }
 
 
-def score_rows(graph: Taxonomy, model: Model, strategy: Strategy, terms: list[Tensor]) -> Tensor:
-    if len(terms) == 3:
-        return _score_triples(graph, model, *terms)
-    a, c = terms
-    scorer = PaperScorer(model, Features(graph), strategy)
-    scores = map_pairs(graph, a, c, lambda triples: scorer(triples).pairs, unknown=0)
-    log.info(f"Scored {len(a):,} pairs; {int(((a < 0) | (c < 0)).sum()):,} have an unknown term and score 0.")
-    return scores
-
-
-def _score_triples(graph: Taxonomy, model: Model, a: Tensor, b: Tensor, c: Tensor) -> Tensor:
+def vote_on_triples(graph: Taxonomy, model: Model, a: Tensor, b: Tensor, c: Tensor) -> Tensor:
     rows, lower, upper = _chains(graph, a, b, c, "they score -1")
     upper, order = torch.sort(upper)
     forest, scores = model.forest("triples", FEATURES), torch.full_like(a, -1, dtype=torch.float64)

@@ -7,7 +7,7 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.primitives import frequent_paths
+from gpu_transit.compute.primitives import frequent_paths, overlaps
 from gpu_transit.compute.rows import offsets_of, slots, take, where
 from gpu_transit.events import stage
 from gpu_transit.taxonomy.graph import Taxonomy
@@ -30,14 +30,19 @@ class Candidates:
         # Most terms have too few hypernyms to be an a. Leaving them out drops most chains unseen.
         leads_on = take(graph.up.lengths() > 0, graph.hypernym)
         eligible = allowed & (torch.bincount(graph.hyponym[leads_on], minlength=len(allowed)) >= minimum)
-        self._slot, self._terms = slots(eligible), where(eligible).int()
-        self._below, self._edges = graph.down.renumber(self._slot, len(self._terms))
+        self._allowed, self._slot, self.hyponyms = allowed, slots(eligible), where(eligible).int()
+        self._below, self._edges = graph.down.renumber(self._slot, len(self.hyponyms))
         self.lower_edges = self._edges[take(leads_on, self._edges)]
         """Every edge a → b that a triple can have."""
 
         chains = take(offsets_of(self._below.lengths(graph.hyponym)), graph.down.offsets).diff()
         self._tops = where(allowed & (chains >= minimum) & (graph.down.lengths() >= minimum))
         self._work = take(chains, self._tops) + graph.down.lengths(self._tops)
+
+    def includes(self, a: Tensor, c: Tensor) -> Tensor:
+        """Whether each pair of known terms is a candidate."""
+        enough = overlaps(self.graph.device, self.graph.up, a, self.graph.down, c) >= self._minimum
+        return enough & take(self._allowed, a) & take(self._allowed, c) & (a != c) & (self.graph.edge(a, c) < 0)
 
     def units(self) -> list[slice]:
         """Ranges of c, of about equal work, that are fixed by the graph and never by the machine."""
@@ -61,5 +66,5 @@ class Candidates:
     def _triples(self, tops: Tensor) -> Triples:
         with stage("candidates"):
             paths = frequent_paths(self.graph.device, self.graph.down, self._below, tops, self._slot, self._minimum)
-            lower, a = take(self._edges, paths.second), take(self._terms, paths.end)
+            lower, a = take(self._edges, paths.second), take(self.hyponyms, paths.end)
             return Triples(lower, paths.first, paths.pair, a, paths.start)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.rows import pack, take, unpack, where
+from gpu_transit.compute.rows import pack, search, take, unpack, where
 from gpu_transit.events import stage
 from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.transitivity.candidates import Candidates
@@ -26,14 +26,20 @@ class Tally:
     accepted: int = 0
 
 
-def rank_candidates(candidates: Candidates, scorer: Scorer, threshold: float, top: int | None) -> tuple[Ranked, Tally]:
-    """The candidates that score `threshold` or more or, with `top`, that many of the best."""
+def rank_candidates(
+    candidates: Candidates, scorer: Scorer, threshold: float, top: int | None, barred: Tensor
+) -> tuple[Ranked, Tally]:
+    """The candidates that score `threshold` or more or, with `top`, that many of the best.
+
+    `barred` holds sorted, packed pairs (a, c) that are left out whatever they score.
+    """
     best, tally = Best(None, threshold) if top is None else Best(top), Tally()
 
     def run(triples: Triples) -> tuple[Ranked, Tally]:
         scores = scorer(triples)
-        counted = Tally(len(triples.a), len(triples.pair), int((scores.pairs >= threshold).sum()))
-        return shortlist(candidates.graph, triples, scores, scores.pairs >= best.floor), counted
+        allowed = search(barred, pack(triples.a, triples.c)) < 0
+        counted = Tally(len(triples.a), len(triples.pair), int((allowed & (scores.pairs >= threshold)).sum()))
+        return shortlist(candidates.graph, triples, scores, allowed & (scores.pairs >= best.floor)), counted
 
     for ranked, counted in candidates.map(run):
         best.add(ranked)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from gpu_transit.compute.exact import Totals
 from gpu_transit.compute.rows import pack, take, unpack
 from gpu_transit.errors import InputError
 from gpu_transit.events import log
@@ -21,7 +22,6 @@ from gpu_transit.transitivity.triples import Triples, triples_between
 PAPER_STOP_CONCEPTS = ("person", "people")
 """The paper counts these as too vague, beside the general list."""
 
-_POOLING_UNIT = 1 << 30  # features are averaged in fixed point, which no order of addition can change
 _FEW_TRIPLES = 200
 
 
@@ -67,14 +67,15 @@ def _train_pair_forest(graph: Taxonomy, labelled: Labelled, seed: int) -> Forest
 
 class _Pool:
     def __init__(self, pairs: int, device: torch.device) -> None:
-        self._sums = torch.zeros(len(FEATURES), pairs, dtype=torch.int64, device=device)
+        self._sums = [Totals(pairs, device) for _ in FEATURES]
 
     def add(self, pair: Tensor, table: Tensor) -> None:
         for sums, column in zip(self._sums, table.T, strict=True):
-            sums.index_add_(0, pair, (column * _POOLING_UNIT).round_().long())
+            sums.add(pair, column)
 
     def means(self, triples: Triples) -> Tensor:
-        return (self._sums.double() / (triples.sizes().clamp_(min=1) * _POOLING_UNIT)).float().T
+        sizes = triples.sizes().clamp_(min=1)
+        return torch.stack([(sums.get() / sizes).float() for sums in self._sums]).T
 
 
 class PaperScorer:
@@ -103,7 +104,9 @@ class PaperScorer:
 
 
 def as_score(totals: Tensor, scale: int) -> Tensor:
-    """`totals / scale` to six decimals. It rounds in integers, because devices divide by a scalar differently."""
-    whole, rest = totals.long() // scale, totals.long() % scale
-    millionths = whole * 10**6 + (rest * 10**6 + scale // 2) // scale
-    return millionths.double() / torch.full_like(millionths, 10**6)
+    return rounded(totals.double() * (1 / scale))
+
+
+def rounded(scores: Tensor) -> Tensor:
+    """To six decimals. The divisor is a tensor because a GPU multiplies by a scalar's inexact reciprocal."""
+    return (scores * 10**6).round_() / torch.full_like(scores, 10**6)

@@ -1,0 +1,1 @@
+"""The default method: the probability that an edge is true and informative, with or without labels."""

@@ -1,0 +1,72 @@
+"""Which WordNet entry speaks for each term, and how likely each of its senses is."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from gpu_transit.compute.exact import totals
+from gpu_transit.compute.rows import take
+from gpu_transit.lexicon.heads import head_lemmas
+from gpu_transit.lexicon.wordnet import KINDS, WordNet, wordnet
+from gpu_transit.taxonomy.graph import Taxonomy, per_graph
+
+_HEAD_TRUST = 0.3  # "palm springs" is no spring
+
+
+class Reading(NamedTuple):
+    """How a lemma is read in one role."""
+
+    chance: Tensor
+    """[entries of WordNet.senses]"""
+    kinds: Tensor
+    """[lemmas + 1, KINDS] The same by kind. The last row, for no lemma, is zeros."""
+
+
+class Senses(NamedTuple):
+    nouns: WordNet
+    entry: Tensor
+    """[terms] The term's own lemma, else its head noun's, else the number of lemmas."""
+    trust: Tensor
+    """[terms] How far that entry can be believed."""
+    is_phrase: Tensor
+    as_hyponym: Reading
+    as_hypernym: Reading
+    breadth: Tensor
+    """[synsets] ln of the number of synsets at or under it, over the same for the root."""
+
+    def follow(self, terms: Tensor, reading: Reading, context: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Each sense, weighed by its term's row of `context`: an index into `terms`, the synset, its chance."""
+        entry = take(self.entry, terms)
+        known = (entry < len(self.nouns.senses)).nonzero()[:, 0]
+        owner, position = self.nouns.senses.entries(take(entry, known))
+        owner, synset = take(known, owner), take(self.nouns.senses.columns, position)
+        fit = take(context.flatten(), owner * KINDS + take(self.nouns.kind, synset)) + 0.02
+        chance = take(reading.chance, position) * fit
+        return owner, synset, chance / take(totals(owner, chance, len(terms)), owner)
+
+
+@per_graph
+def senses(graph: Taxonomy) -> Senses:
+    nouns = wordnet().to(graph.device.torch)
+    head, is_phrase = (torch.from_numpy(part).to(graph.device.torch) for part in head_lemmas(graph.terms, nouns.lemmas))
+    if graph.hidden is not None:
+        head = head.masked_fill(torch.isin(head, graph.hidden), -1)
+    entry = torch.where(graph.lemma >= 0, graph.lemma, head)
+    trust = torch.where(graph.lemma >= 0, 1.0, (head >= 0) * _HEAD_TRUST)
+
+    # Tagged counts, with a little for each untagged sense by its rank. A class is rarely a name or a leaf.
+    lemma, synset = nouns.senses.owners(), nouns.senses.columns
+    rank = torch.arange(1, len(lemma) + 1, device=lemma.device) - take(nouns.senses.offsets, lemma)
+    common = (nouns.sense_counts + 0.5 / rank.double()).pow(0.7).float()
+    below = torch.bincount(nouns.ancestors.columns, minlength=len(nouns.ancestors))
+    as_class = torch.where(nouns.is_instance, 0.01, torch.where(below > 1, 1.0, 0.3))
+    classlike = common * take(as_class, synset) * torch.where(nouns.capitalised, 0.2, 1.0)
+
+    def reading(weight: Tensor) -> Reading:
+        chance, rows = weight / take(totals(lemma, weight, len(nouns.senses)), lemma), len(nouns.senses) + 1
+        return Reading(chance, totals(lemma * KINDS + take(nouns.kind, synset), chance, rows * KINDS).view(rows, KINDS))
+
+    breadth = (below.double().log() / below.max().double().log()).float()
+    entry = entry.masked_fill(entry < 0, len(nouns.senses))
+    return Senses(nouns, entry, trust, is_phrase, reading(common), reading(classlike), breadth)

@@ -1,0 +1,1 @@
+"""Measuring the product: metrics, experiments and their reports."""

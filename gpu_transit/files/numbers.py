@@ -1,0 +1,62 @@
+"""A column of numbers, as people and spreadsheets write them."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gpu_transit.files.read import Sheet
+from gpu_transit.threads import map_chunks
+
+_RANGE = 1e-100, 1e100  # so that squares and sums stay finite
+
+
+def is_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"\s*[-+]?\d[\d.,]*(e[-+]?\d+)?\s*", cell, re.IGNORECASE))
+
+
+def is_numeric(sheet: Sheet, column: int) -> bool:
+    """Whether a column starts with nothing but numbers."""
+    cells = [str(cell) for cell in sheet.table[column][:20].to_pylist() if cell not in (None, "")]
+    return bool(cells) and all(map(is_number, cells))
+
+
+def read_numbers(sheet: Sheet, column: int, what: str, remedy: str = "Mend the line") -> np.ndarray:
+    """float64 numbers that are 0 or positive. Anything else is an error that names its line."""
+    if sheet.layout and sheet.layout.delimiter == ";":  # where commas mark decimals, points may mark thousands
+        _refuse_grouping(sheet, sheet.text(column), ".", what)
+    try:
+        parsed = map_chunks(lambda chunk: chunk.cast(pa.float64(), safe=False), sheet.table[column])
+    except pa.ArrowException:
+        parsed = _typed_numbers(sheet, column, what)
+    numbers = parsed.to_numpy().copy()
+    usable = (numbers == 0) | ((numbers >= _RANGE[0]) & (numbers <= _RANGE[1]))
+    if not usable.all():
+        row = int(usable.argmin())
+        cell = sheet.text(column)[row].as_py()
+        problem = "is outside 1e-100 to 1e100" if 0 < numbers[row] < np.inf else "is not a positive number"
+        raise sheet.error(row, f"the {what} {f'{cell!r} {problem}' if cell.strip() else 'is missing'}. {remedy}.")
+    return numbers
+
+
+def _typed_numbers(sheet: Sheet, column: int, what: str) -> pa.ChunkedArray:
+    """Numbers with spaces around them or a decimal comma. Anything else becomes null."""
+    text = pc.utf8_trim_whitespace(sheet.text(column))
+    _refuse_grouping(sheet, text, ",", what)
+    if pc.any(pc.match_substring_regex(text, r"^\d+,\d+$")).as_py():  # then a point could only mark thousands
+        text = pc.if_else(pc.match_substring(text, "."), None, pc.replace_substring(text, ",", "."))
+    valid = pc.match_substring_regex(text, r"^\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
+    return pc.if_else(valid, pc.utf8_ltrim(text, "+"), None).cast(pa.float64())
+
+
+def _refuse_grouping(sheet: Sheet, text: pa.ChunkedArray, mark: str, what: str) -> None:
+    """1,234 is ambiguous, unless another number shows what the mark means."""
+    grouped = pc.match_substring_regex(text, rf"^[1-9]\d{{0,2}}[{mark}]\d{{3}}$")
+    if pc.any(grouped).as_py() and grouped.equals(pc.match_substring_regex(text, rf"^\d+[{mark}]\d+$")):
+        row = pc.index(grouped, True).as_py()
+        raise sheet.error(
+            row,
+            f"the {'comma' if mark == ',' else 'point'} in the {what} {text[row].as_py()!r} may mark thousands or "
+            "decimals. Save the file with tabs, decimal points and no thousands separators.",
+        )

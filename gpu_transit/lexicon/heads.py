@@ -1,0 +1,38 @@
+"""The head noun of a phrase, which says what kind of thing the phrase names."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gpu_transit.lexicon.terms import index_in
+from gpu_transit.threads import parallel_map, split
+
+_PLURALS = (("s$", ""), ("es$", ""), ("ies$", "y"))
+
+
+def head_words(terms: pa.Array) -> pa.Array:
+    """The last word before any "of": "university" in "open university of japan"."""
+    qualified = pc.match_substring(terms, " of ")
+    if pc.any(qualified).as_py():
+        terms = pc.replace_with_mask(
+            terms, qualified, pc.replace_substring_regex(terms.filter(qualified), " of .*", "")
+        )
+    parts = pc.split_pattern(terms, " ", max_splits=1, reverse=True)
+    return parts.values.take(parts.offsets.to_numpy()[1:] - 1)
+
+
+def head_lemmas(terms: pa.Array, lemmas: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """For each term, where its head word or that word's singular is in `lemmas` (or -1), and if it has more words."""
+
+    def run(chunk: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        heads = head_words(chunk)
+        found = index_in(pc.ascii_lower(heads), lemmas)
+        for ending, singular in _PLURALS:
+            if len(rows := np.flatnonzero((found < 0) & pc.ends_with(heads, "s").to_numpy(zero_copy_only=False))):
+                found[rows] = index_in(
+                    pc.replace_substring_regex(pc.ascii_lower(heads.take(rows)), ending, singular), lemmas
+                )
+        return found, pc.not_equal(pc.binary_length(heads), pc.binary_length(chunk)).to_numpy(zero_copy_only=False)
+
+    found, modified = zip(*parallel_map(run, split(terms)), strict=True)
+    return np.concatenate(found), np.concatenate(modified)

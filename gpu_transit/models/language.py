@@ -1,0 +1,83 @@
+"""A language model as a yes/no judge of is-a statements, through `transformers`."""
+
+from importlib.util import find_spec
+
+import torch
+from torch import Tensor
+
+from gpu_transit.compute.device import Device
+from gpu_transit.errors import InputError
+from gpu_transit.events import stage
+
+PROMPTS = (
+    "Is {0} a kind of {1}? Answer yes or no.",
+    'Is the statement "{0} is a {1}" true? Answer yes or no.',
+)
+
+_BATCH = {"cpu": 64, "cuda": 512}
+_MAX_TERM = 200  # characters, so that one runaway term cannot fill the model's context
+
+
+class Judge:
+    """An instruction-tuned model, encoder-decoder or causal, from the Hugging Face hub or a folder."""
+
+    def __init__(self, name: str, device: Device) -> None:
+        if not find_spec("transformers"):
+            raise InputError('--judge needs the transformers package. Install it with: pip install ".[judge]"')
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self.name, self._device = name, device.torch
+        safely = {"trust_remote_code": False}
+        try:
+            with stage("Loading the judge"):
+                self._seq2seq = transformers.AutoConfig.from_pretrained(name, **safely).is_encoder_decoder
+                kind = transformers.AutoModelForSeq2SeqLM if self._seq2seq else transformers.AutoModelForCausalLM
+                dtype = torch.bfloat16 if device.torch.type == "cuda" else torch.float32
+                self._model = kind.from_pretrained(name, dtype=dtype, use_safetensors=True, **safely).to(device.torch)
+                self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, **safely)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"--judge {name} could not be loaded ({str(error).splitlines()[0]}). "
+                "Give a hub name or a folder with safetensors weights, such as google/flan-t5-base."
+            ) from None
+        self._yes, self._no = (self._first_tokens(word) for word in ("yes", "no"))
+
+    def logits(self, hyponyms: list[str], hypernyms: list[str]) -> Tensor:
+        """[pairs] The log-odds of "yes" against "no", averaged over the prompts."""
+        pairs = [(low[:_MAX_TERM], high[:_MAX_TERM]) for low, high in zip(hyponyms, hypernyms, strict=True)]
+        questions = self._encode([prompt.format(*pair) for prompt in PROMPTS for pair in pairs]) if pairs else []
+        answers, lengths = torch.zeros(len(questions)), torch.tensor([len(tokens) for tokens in questions])
+        with stage("Judging", len(questions)) as advance, torch.inference_mode():
+            for length in lengths.unique().tolist():  # questions of one length need no padding
+                for batch in (lengths == length).nonzero()[:, 0].split(_BATCH[self._device.type]):
+                    answers[batch] = self._ask([questions[row] for row in batch.tolist()]).cpu()
+                    advance(len(batch))
+        return answers.view(len(PROMPTS), -1).mean(0).round(decimals=2).to(self._device)
+
+    def _encode(self, questions: list[str]) -> list[list[int]]:
+        if self._seq2seq:
+            return self._tokenizer(questions).input_ids
+        if not self._tokenizer.chat_template:
+            return self._tokenizer([f"Question: {question}\nAnswer:" for question in questions]).input_ids
+        chats = [[{"role": "user", "content": question}] for question in questions]
+        texts = self._tokenizer.apply_chat_template(
+            chats, tokenize=False, add_generation_prompt=True, enable_thinking=False
+        )
+        return self._tokenizer(texts, add_special_tokens=False).input_ids
+
+    def _ask(self, questions: list[list[int]]) -> Tensor:
+        tokens = torch.tensor(questions, device=self._device)
+        if self._seq2seq:
+            start = torch.full_like(tokens[:, :1], self._model.config.decoder_start_token_id)
+            output = self._model(input_ids=tokens, decoder_input_ids=start, use_cache=False)
+        else:
+            output = self._model(input_ids=tokens, logits_to_keep=1, use_cache=False)
+        logits = output.logits[:, -1].float()
+        return logits[:, self._yes].logsumexp(1) - logits[:, self._no].logsumexp(1)
+
+    def _first_tokens(self, word: str) -> list[int]:
+        spellings = [word, word.capitalize(), f" {word}", f" {word.capitalize()}"]
+        encoded = self._tokenizer(spellings, add_special_tokens=False).input_ids
+        return sorted({tokens[0] for tokens in encoded if len(tokens) == 1} or {encoded[0][-1]})

@@ -1,0 +1,84 @@
+"""`--judge`, on tiny real `transformers` models for the mechanics, and on a scripted one for its weight."""
+
+import zlib
+
+import numpy as np
+import pytest
+import torch
+from graphs import edges_of
+
+import gpu_transit as gt
+from gpu_transit import methods
+from gpu_transit.models.language import Judge
+
+transformers = pytest.importorskip("transformers")
+
+
+@pytest.fixture(params=["encoder-decoder", "causal", "chat"])
+def folder(request, tmp_path):
+    import tokenizers
+
+    words = ["<pad>", "yes", "no", "Yes", "dog", "cat", "animal", "Is", "of", "big"]
+    core = tokenizers.Tokenizer(tokenizers.models.WordLevel({word: i for i, word in enumerate(words)}, "<pad>"))
+    core.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    template = "{{ messages[0].content }} big" if request.param == "chat" else None
+    transformers.PreTrainedTokenizerFast(tokenizer_object=core, chat_template=template).save_pretrained(tmp_path)
+    torch.manual_seed(0)
+    if request.param == "encoder-decoder":
+        sizes = {"d_model": 16, "d_kv": 4, "d_ff": 16, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
+        model = transformers.T5ForConditionalGeneration(transformers.T5Config(vocab_size=10, **sizes))
+    else:
+        sizes = {
+            "n_embd": 16,
+            "n_layer": 1,
+            "n_head": 2,
+            "initializer_range": 0.5,
+            "bos_token_id": 0,
+            "eos_token_id": 0,
+        }
+        model = transformers.GPT2LMHeadModel(transformers.GPT2Config(vocab_size=10, **sizes))
+    model.save_pretrained(tmp_path)
+    return tmp_path
+
+
+def test_a_batch_gives_each_pair_the_logit_that_it_gets_alone(folder, example):
+    judge = Judge(str(folder), example.device)
+    pairs = [("dog", "animal"), ("big big cat", "dog"), ("cat", "big animal"), ("{x}", "yes")]
+    together = judge.logits(*map(list, zip(*pairs, strict=True))).tolist()
+    assert together == pytest.approx(
+        [float(judge.logits([a], [c])) for a, c in pairs], abs=0.1 if torch.cuda.is_available() else 0.011
+    )
+    assert len(set(together)) > 2
+    assert judge.logits([], []).tolist() == []
+
+
+def test_a_model_that_is_not_there_is_one_error(example, tmp_path):
+    with pytest.raises(gt.InputError, match="could not be loaded"):
+        gt.complete(example, judge=tmp_path)
+
+
+def test_a_judge_counts_for_as_much_as_it_knows(example, default_model, monkeypatch, tmp_path):
+    edges = edges_of(example)
+
+    class Scripted:
+        def __init__(self, name, device):
+            self.name = name
+
+        def logits(self, hyponyms, hypernyms):
+            pairs = list(zip(hyponyms, hypernyms, strict=True))
+            noise = torch.tensor([zlib.crc32(repr(pair).encode()) / 2**31 - 1 for pair in pairs])
+            knowledge = torch.tensor([pair in edges for pair in pairs]) * (self.name == "wise")
+            return (noise + 2 * knowledge).to(example.device.torch)
+
+    monkeypatch.setattr(methods, "Judge", Scripted)
+    wise, foolish = (gt.train(example, judge=name) for name in ("wise", "foolish"))
+    assert wise.parameters["judge"]["weight"] > 1 > 0.5 > foolish.parameters["judge"]["weight"]
+
+    plain = gt.complete(example, model=default_model, top=10**6).edges
+    before, after = plain["score"].to_numpy(), gt.score(example, plain, model=wise, judge="wise")["score"].to_numpy()
+    shortlisted = before >= wise.parameters["judge"]["floor"]
+    assert np.array_equal(before[~shortlisted], after[~shortlisted])
+    assert (before != after)[shortlisted].mean() > 0.9
+    wise.save(tmp_path / "m")
+    with pytest.raises(gt.InputError, match="Pass --judge wise"):
+        gt.complete(example, model=tmp_path / "m")

@@ -38,6 +38,8 @@ class Benchmark:
             self.teacher.write_bytes(gzip.decompress(EXAMPLE.read_bytes()).partition(b"\n")[2])
         self.out, self.model = folder / "out.parquet", folder / "paper.model"
         self.command("train", self.teacher, "--method", "paper", "-o", self.model)
+        self.default_model = folder / "default.model"
+        self.command("train", self.teacher, "-o", self.default_model)
         self.command("complete", self.teacher, "-o", self.out)  # fills the caches of compiled code
 
     def command(self, *arguments: object, repeats: int = 1, warm: bool = False) -> dict:
@@ -60,6 +62,8 @@ class Benchmark:
         case = {"name": name} | ({"edges": edges} if edges and not more else {})
         paper = [*shared, "--no-stop-concepts", "--method", "paper", *training]
         case["paper"] = self.command(*paper, repeats=repeats)
+        teacher = ["--model", self.default_model] if large else training
+        case["default"] = self.command(*shared, "--no-stop-concepts", *teacher, repeats=repeats)
         if not more and (edges or 0) * BASELINE_BYTES_PER_EDGE < psutil.virtual_memory().total:
             self.inside("agreement", path, columns)
             case["paper"]["working"] = self.command(*paper, warm=True)["working"]

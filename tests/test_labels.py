@@ -38,7 +38,10 @@ def learned(example, labels):
 def test_a_sheet_is_seeded_and_its_weights_undo_its_bias(example, default_model, labels):
     everything = gt.complete(example, model=default_model, top=10**6, **WIDE).edges
     score = dict(zip(rows_of(everything, *PAIR), everything["score"].to_pylist(), strict=True))
-    drawn, weight = np.array([score[pair] for pair in rows_of(labels, *PAIR)]), labels["sampling_weight"].to_numpy()
+    drawn, weight = (
+        np.array([score[a.removeprefix("'"), c.removeprefix("'")] for a, c in rows_of(labels, *PAIR)]),
+        labels["sampling_weight"].to_numpy(),
+    )
     truth = np.mean(list(score.values()))
     assert len(set(rows_of(labels, *PAIR))) == 1200
     assert drawn.mean() > 1.3 * truth

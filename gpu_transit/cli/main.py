@@ -17,6 +17,8 @@ def run() -> int:
     """Run the command in `sys.argv`, and return its exit status."""
     # The imports make a million lasting objects and the work makes no cycles, so collecting is pure cost.
     gc.disable()
+    # The reading threads need the GIL for moments, and would wait 5 ms each time while torch is imported.
+    sys.setswitchinterval(1e-4)
     # Idle OpenMP threads would spin on the cores that the next kernel's threads need.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # Huge pages for large tensors: blocks come and go, and would fault on every 4 kB.

@@ -25,6 +25,7 @@ from gpu_transit.transitivity.paper import train_triple_forest
 _ENOUGH_TRIPLES = 100  # of each kind
 _JUDGE_FLOOR = 0.15
 _ANCHORS = 400
+_JUDGE_NEWS = 0.5  # the share of what a judge knows that the signals do not
 _JUDGE_VARIANCE = 0.25  # of the weight of a standardised logit, before labels
 
 
@@ -74,7 +75,7 @@ def _weigh_judge(graph: Taxonomy, forest: Forest | None, judge: Judge) -> JudgeW
         log.warning("The taxonomy has too few plausible pairs to weigh the judge by, so only labels can give it a say.")
         return JudgeWeights(judge.name, _JUDGE_FLOOR, 0, 0)
     gap, wrong = np.polyfit(chance, logits, 1)
-    weight = max(gap, 0) / np.var(logits - gap * chance)
+    weight = _JUDGE_NEWS * max(gap, 0) / np.var(logits - gap * chance)
     return JudgeWeights(judge.name, _JUDGE_FLOOR, float(wrong + gap / 2), float(weight))
 
 

@@ -10,8 +10,8 @@ from gpu_transit.errors import InputError
 from gpu_transit.events import stage
 
 PROMPTS = (
-    "Is {0} a kind of {1}? Answer yes or no.",
-    'Is the statement "{0} is a {1}" true? Answer yes or no.',
+    'Can "{0}" be described as a {1}? yes or no',
+    "Answer the following yes/no question. Is {0} a type of {1}?",
 )
 
 _BATCH = {"cpu": 64, "cuda": 512}

@@ -7,10 +7,12 @@ channels:
 dependencies:
   - python=3.12
   - pytorch-cpu>=2.11
+  - nltk>=3.9
   - numba>=0.61
   - numpy>=2.0
   - psutil>=5.9
   - pyarrow>=21
+  - pyyaml>=6
   - rich>=13
   - scikit-learn>=1.6
   - typer>=0.16

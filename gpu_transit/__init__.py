@@ -9,6 +9,7 @@ from gpu_transit.taxonomy import EXAMPLE
 if TYPE_CHECKING:
     from gpu_transit.api import Completion, complete, features, sample, score, train
     from gpu_transit.diagnosis import Check, doctor
+    from gpu_transit.discovery.extraction import extract
     from gpu_transit.models.model import Model, load_model
     from gpu_transit.taxonomy.graph import Taxonomy
     from gpu_transit.taxonomy.load import load
@@ -26,6 +27,7 @@ __all__ = [
     "TransitError",
     "complete",
     "doctor",
+    "extract",
     "features",
     "load",
     "load_model",
@@ -39,6 +41,7 @@ _HOMES = {
     "Model": "models.model",
     "Taxonomy": "taxonomy.graph",
     "doctor": "diagnosis",
+    "extract": "discovery.extraction",
     "load": "taxonomy.load",
     "load_model": "models.model",
 }

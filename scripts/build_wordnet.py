@@ -6,7 +6,7 @@ python scripts/build_wordnet.py /usr/share/wordnet   # or a WordNet 3.0 folder, 
 
 import argparse
 import io
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import nltk
@@ -68,6 +68,24 @@ def noun_tables(wordnet: WordNetCorpusReader) -> dict[str, pa.Table]:
     return {"lemmas": pa.Table.from_pylist(lemmas), "synsets": pa.Table.from_pylist(rows)}
 
 
+def word_table(wordnet: WordNetCorpusReader) -> pa.Table:
+    """For the tagger: how often each single word is each part of speech, and the bases of irregular forms."""
+    counts: dict[str, Counter] = defaultdict(Counter)
+    for part, name in (("n", "noun"), ("v", "verb"), ("a", "adjective")):
+        for synset in wordnet.all_synsets(part):
+            for lemma in synset.lemmas():
+                if "_" not in lemma.name():
+                    role = name if lemma.name().islower() or part != "n" else "name"
+                    counts[lemma.name().lower()][role] += lemma.count() + 1
+    with wordnet.open("noun.exc") as file:
+        singular = {spell(line.split()[0]): spell(line.split()[1]) for line in file}
+    roles = ("noun", "name", "verb", "adjective")
+    words = sorted(counts.keys() | singular.keys())
+    return pa.Table.from_pylist(
+        [{"word": w, **{r: counts[w][r] for r in roles}, "singular": singular.get(w)} for w in words]
+    )
+
+
 def _hypernyms(synset: Synset) -> list[Synset]:
     return synset.hypernyms() + synset.instance_hypernyms()
 
@@ -100,7 +118,7 @@ def main() -> None:
     if wordnet.get_version() != "3.0":
         parser.error(f"this is WordNet {wordnet.get_version()}; the features are defined on 3.0")
 
-    for name, table in noun_tables(wordnet).items():
+    for name, table in (noun_tables(wordnet) | {"words": word_table(wordnet)}).items():
         path = DATA / f"wordnet-{name}.parquet"
         pyarrow.parquet.write_table(table, path, compression="zstd", compression_level=19, use_dictionary=False)
         print(f"{path.name}: {len(table):,} rows, {path.stat().st_size:,} bytes")

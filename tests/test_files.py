@@ -169,12 +169,11 @@ def test_tsv_is_unquoted_with_one_line_a_row(tmp_path):
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
-    def full_disk(table, stream, **options):
-        stream.write(b"half")
+    def full_disk(writer, table):
         raise OSError(28, "No space left on device")
 
     (tmp_path / "o.parquet").write_text("old")
-    monkeypatch.setattr(pyarrow.parquet, "write_table", full_disk)
+    monkeypatch.setattr(pyarrow.parquet.ParquetWriter, "write_table", full_disk)
     with pytest.raises(gt.InputError, match="No space left"):
         write_table(pa.table({"a": [1]}), tmp_path / "o.parquet")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("o.parquet", "old")]

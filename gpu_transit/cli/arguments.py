@@ -67,3 +67,8 @@ Memory = Annotated[
         help="The budget on the device, such as 12GB.", show_default="most of what is free", rich_help_panel=_MACHINE
     ),
 ]
+TextField = Annotated[str, Option(help="The field or column that holds a record's text.")]
+SkipBadRecords = Annotated[bool, Option("--skip-bad-records", help="Count broken records instead of stopping at one.")]
+Workers = Annotated[
+    int | None, Option(help="Processes that read the text.", show_default="all cores", rich_help_panel=_MACHINE)
+]

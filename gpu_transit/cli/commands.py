@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import gpu_transit
 from gpu_transit.cli import arguments as arg
+from gpu_transit.cli.startup import import_nltk_alone
 from gpu_transit.errors import InputError
 
 STDOUT = Path("-")
@@ -139,6 +140,25 @@ def score(
 ) -> None:
     """Add a score to every row of a file of pairs or triples."""
     gpu_transit.score(**locals())
+
+
+@app.command()
+def extract(
+    text: Annotated[
+        list[Path], Argument(help="Files, folders or -: plain text, JSON Lines, Parquet or WikiExtractor's output.")
+    ],
+    out: arg.Out = STDOUT,
+    matches: Annotated[Path | None, Option(help="Also write every match, with its offsets and sentence.")] = None,
+    patterns: Annotated[Path | None, Option(help="A YAML file of further patterns.")] = None,
+    text_field: arg.TextField = "text",
+    skip_bad_records: arg.SkipBadRecords = False,
+    keep_case: arg.KeepCase = False,
+    workers: arg.Workers = None,
+    device: arg.Device = "auto",
+) -> None:
+    """Build a counted taxonomy from English text, with Hearst patterns."""
+    import_nltk_alone()
+    gpu_transit.extract(**locals())
 
 
 @app.command()

@@ -25,9 +25,10 @@ def reporting() -> Iterator[None]:
         return
 
     from rich.console import Console
+    from rich.filesize import decimal
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
-    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    columns = "{task.description}", BarColumn(), TaskProgressColumn(), "{task.fields[amount]}", TimeElapsedColumn()
     bars = Progress(*columns, console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=False)
 
     @contextmanager
@@ -39,9 +40,18 @@ def reporting() -> Iterator[None]:
             bars.stop()
         else:
             bars.start()
-        task = bars.add_task(name, total=total)
+        task, so_far = bars.add_task(name.removesuffix(" (bytes)"), total=total, amount=""), 0
+
+        def advance(done: int) -> None:
+            nonlocal so_far
+            so_far += done
+            in_bytes = name.endswith(" (bytes)") and total
+            bars.update(
+                task, completed=so_far, amount=f"{decimal(so_far)} of {decimal(total or 0)}" if in_bytes else ""
+            )
+
         try:
-            yield lambda done: bars.advance(task, done)
+            yield advance
         finally:
             bars.remove_task(task)
             if not bars.tasks:

@@ -5,7 +5,7 @@ import lzma
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -23,23 +23,27 @@ CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".xz": "xz"}
 class Source:
     """A file, a pipe or standard input (`-`), compressed or not, whatever its name ends in."""
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, once: bool = False) -> None:
+        """A pipe is held in memory, unless it will be opened only `once`."""
         self.path = Path(path)
         self.name = "standard input" if str(path) == "-" else str(path)
         self._held: bytes | None = None
+        self._pipe: Any = None
         try:
-            if str(path) == "-":
-                self._held = sys.stdin.buffer.read()
-            elif not self.path.is_file():  # a pipe can be read only once
-                self._held = self.path.read_bytes()
-            with self.raw() as raw:
-                start = raw.read(8)
+            if str(path) == "-" or not self.path.is_file():
+                pipe: Any = sys.stdin.buffer if str(path) == "-" else open(path, "rb")  # noqa: SIM115
+                self._pipe, self._held = (pipe, None) if once else (None, pipe.read())
+            start = self._pipe.peek(8) if self._pipe else self.raw().read(8)
         except OSError as error:
             reason = os.strerror(error.errno) if error.errno else error
             raise InputError(f"{self.name}: {reason}. Give the path of a readable file.") from None
         self.codec = next((codec for magic, codec in _MAGIC.items() if re.match(magic, start)), None)
+        self.position: Callable[[], int] = lambda: 0
+        """How many bytes of the file itself the latest stream has read."""
 
     def raw(self) -> pa.NativeFile:
+        if self._pipe:
+            return pa.PythonFile(self._pipe, "r")
         return pa.OSFile(str(self.path)) if self._held is None else pa.BufferReader(self._held)
 
     @contextmanager
@@ -47,6 +51,7 @@ class Source:
         """The decompressed bytes. A failure to read them becomes an `InputError`."""
         try:
             raw = self.raw()
+            self.position = (lambda: 0) if self._pipe else raw.tell
             yield lzma.open(raw) if self.codec == "xz" else pa.input_stream(raw, self.codec)  # noqa: SIM115
         except (OSError, EOFError, lzma.LZMAError) as error:
             raise InputError(f"{self.name} is cut off or damaged ({error}). Copy or download it again.") from None

@@ -2,16 +2,15 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet
 import torch
 from torch import Tensor
 
 from gpu_transit.compute.rows import Rows, take
+from gpu_transit.lexicon.english import wordnet_table
 from gpu_transit.lexicon.terms import index_in
 
 KINDS = 26
@@ -56,7 +55,7 @@ class WordNet:
 
 @cache
 def wordnet() -> WordNet:
-    lemmas, synsets = _table("lemmas"), _table("synsets")
+    lemmas, synsets = wordnet_table("lemmas"), wordnet_table("synsets")
     return WordNet(
         lemmas=lemmas["lemma"].combine_chunks(),
         senses=_rows(lemmas["senses"], len(synsets)),
@@ -67,10 +66,6 @@ def wordnet() -> WordNet:
         is_instance=_tensor(synsets["instance"]),
         kind=_tensor(synsets["kind"]),
     )
-
-
-def _table(name: str) -> pa.Table:
-    return pyarrow.parquet.ParquetFile(Path(__file__).with_name("data") / f"wordnet-{name}.parquet").read()
 
 
 def _rows(column: pa.ChunkedArray, width: int) -> Rows:

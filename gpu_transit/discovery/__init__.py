@@ -1,0 +1,1 @@
+"""From text to hypernyms, after Ritter, Soderland and Etzioni (2009)."""

@@ -1,0 +1,63 @@
+"""From matches to a counted taxonomy. A sentence counts once for a pair, however often the corpus repeats it."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gpu_transit.compute.grouping import group
+from gpu_transit.discovery.patterns import Patterns
+
+PAIR = ["hyponym", "hypernym"]
+EVIDENCE = pa.schema(
+    [
+        *((end, pa.large_string()) for end in PAIR),  # an empty hypernym marks a match that gives no edge
+        ("sentence", pa.int64()),
+        ("form", pa.int32()),
+        ("determiner", pa.int32()),
+        ("proper", pa.int32()),
+    ]
+)
+_KEYS = EVIDENCE.names[:4]
+_COMPACT_FROM = 1 << 17  # rows
+
+
+class Counts:
+    """Holds the distinct matches, and so grows with those and not with the text."""
+
+    def __init__(self, patterns: Patterns, library: str) -> None:
+        self._patterns, self._library = patterns, library
+        self._parts, self._rows, self._limit = [EVIDENCE.empty_table()], 0, _COMPACT_FROM
+
+    def add(self, evidence: pa.Table) -> None:
+        self._parts.append(evidence)
+        self._rows += len(evidence)
+        if self._rows > self._limit:
+            self._parts = [self._distinct()]
+            self._rows = len(self._parts[0])
+            self._limit = max(2 * self._rows, _COMPACT_FROM)
+
+    def taxonomy(self) -> pa.Table:
+        """One row a pair, the most frequent first."""
+        rows, forms = self._distinct(), self._patterns.forms
+        flags = {
+            "count": [True] * len(forms),
+            "left": [form.is_left for form in forms],
+            "right": [not form.is_left for form in forms],
+            **{name: [form.name == name for form in forms] for name in self._patterns.names},
+        }
+        marked = rows.select(_KEYS[:3])
+        for name, of_form in flags.items():
+            marked = marked.append_column(name, pa.array(map(int, of_form), pa.int32()).take(rows["form"]))
+        marked = group(marked.filter(pc.not_equal(marked["hypernym"], "")), _KEYS[:3], "max", self._library)
+        pairs = group(marked.drop_columns("sentence"), PAIR, "sum", self._library)
+
+        mentions = group(rows.drop_columns(["hypernym", "form"]), ["hyponym", "sentence"], "max", self._library)
+        mentions = mentions.set_column(1, "sentence", pa.repeat(1, len(mentions)))
+        terms = group(mentions, ["hyponym"], "sum", self._library)
+        terms = terms.take(pc.index_in(pairs["hyponym"], terms["hyponym"].combine_chunks()))
+        share = pc.round(pc.divide(terms["determiner"].cast(pa.float64()), terms["sentence"]), 4)
+        proper = pc.greater(pc.multiply(terms["proper"], 2), terms["sentence"])
+        table = pairs.append_column("determiner_share", share).append_column("proper", proper)
+        return table.sort_by([("count", "descending"), *((end, "ascending") for end in PAIR)])
+
+    def _distinct(self) -> pa.Table:
+        return group(pa.concat_tables(self._parts), _KEYS, "max", self._library)

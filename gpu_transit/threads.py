@@ -2,8 +2,9 @@
 
 import contextvars
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 import pyarrow as pa
@@ -49,3 +50,11 @@ def in_background(function: Callable[[], R]) -> Future[R]:
 
     threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
     return future
+
+
+def read_ahead(items: Iterator[T]) -> Iterator[T]:
+    """Fetch each item while the one before it is being used."""
+    coming = in_background(lambda: list(islice(items, 1)))
+    while fetched := coming.result():
+        coming = in_background(lambda: list(islice(items, 1)))
+        yield fetched[0]

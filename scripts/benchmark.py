@@ -21,6 +21,7 @@ from pathlib import Path
 import psutil
 from bench import report
 from bench.process import gpu_transit, measure
+from bench.text import extraction
 
 from gpu_transit.taxonomy import EXAMPLE
 
@@ -132,6 +133,8 @@ def describe_machine(device: str, seed: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--hearst", type=Path, help="hearst_counts.txt.gz, from Roller et al.'s hypernymysuite")
+    parser.add_argument("--text", type=Path, nargs="*", help="gzipped JSON Lines to time `extract` on")
+    parser.add_argument("--peer", help="a Python with scispaCy and en_core_web_sm, to time beside `extract`")
     parser.add_argument("--sizes", type=int, nargs="*", default=[40_000, 400_000, 4_000_000, 33_400_000])
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each short case; the median counts")
@@ -144,6 +147,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench = Benchmark(Path(folder), args.hearst, args.device, args.repeats)
         results = {"machine": describe_machine(args.device, args.seed), "others": bench.others()}
+        if args.text:
+            results["others"] |= extraction(args.text, Path(folder), args.device, args.peer, args.repeats)
         results["complete"] = cases = [bench.complete(bench.name, bench.teacher)]
         for edges in sorted(args.sizes):
             path = Path(folder, "generated.tsv")

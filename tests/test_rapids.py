@@ -40,3 +40,11 @@ def test_nvforest_gives_the_same_bits(paper_model):
     through_nvforest = replace(graph, device=replace(graph.device, scoring="nvForest"))
     expected = gt.complete(graph, model=paper_model, top=10**6).edges
     assert gt.complete(through_nvforest, model=paper_model, top=10**6).edges.equals(expected)
+
+
+def test_cudf_has_the_calls_that_group():
+    import cudf
+
+    assert list(inspect.signature(cudf.DataFrame.from_arrow).parameters) == ["table"]
+    assert "as_index" in inspect.signature(cudf.DataFrame.groupby).parameters
+    assert "preserve_index" in inspect.signature(cudf.DataFrame.to_arrow).parameters

@@ -1,6 +1,7 @@
 """The class side of a pattern: which noun phrase names the class."""
 
 import re
+from typing import NamedTuple
 
 from gpu_transit.discovery.patterns import Form
 from gpu_transit.discovery.phrases import Phrase, Sentence
@@ -26,6 +27,20 @@ _NO_CLASS = frozenset("example time year month day case million thousand hundred
 _OPEN_ENDED = frozenset("other various many several some certain different numerous".split())
 _NAMED_KINDS = frozenset({3, 7, 8, 11, 12, 14, 15})  # artifact, communication, event, group, location, object, person
 _LOOK_BACK = 18  # tokens
+_VERB = re.compile("[BMV]|[NS]E[DAJNS]")
+_EXAMPLES = 4  # that are looked up in WordNet
+_MODIFIERS = re.compile("[JRE#][JRE,CW#]{0,5}")
+_JOINT = re.compile(",?C|,")
+
+
+class _Number(NamedTuple):
+    worth: float
+    needs_support: bool = False
+    """Whether WordNet must have an example under it."""
+
+
+_PLURAL, _PLURAL_NAME, _MASS_NOUN, _INDEFINITE = _Number(0), _Number(-0.9), _Number(-0.4), _Number(-0.6)
+_DISTANT_INDEFINITE, _BARE = _Number(-0.6, needs_support=True), _Number(-0.7, needs_support=True)
 
 
 def is_plural(s: Sentence, phrase: Phrase) -> bool:
@@ -35,7 +50,7 @@ def is_plural(s: Sentence, phrase: Phrase) -> bool:
 def classes_after(s: Sentence, position: int, form: Form) -> list[Phrase]:
     """The class that follows "and other", or those that follow "is a": "a poet, critic and editor"."""
     phrase = phrase_at(s, position)
-    if not phrase and (modifiers := re.compile("[JRE#][JRE,CW#]{0,5}").match(s.tags, position)):  # "rare but serious"
+    if not phrase and (modifiers := _MODIFIERS.match(s.tags, position)):  # "rare but serious"
         phrase = next(filter(None, map(s.beginning.get, range(position + 1, modifiers.end() + 1))), None)
     if not phrase or s.tags[phrase.first] in "DA":
         return []
@@ -44,11 +59,11 @@ def classes_after(s: Sentence, position: int, form: Form) -> list[Phrase]:
         return [inner if inner.stop > phrase.stop else phrase] * (is_plural(s, phrase) or not form.needs_plural)
 
     run = [phrase]
-    while (joint := re.compile(",?C|,").match(s.tags, run[-1].stop)) and (more := s.beginning.get(joint.end())):
-        if more.first != more.start or s.tags[more.head] != "N" or s.tag(more.stop) in "BM":
+    while (joint := _JOINT.match(s.tags, run[-1].stop)) and (more := s.beginning.get(joint.end())):
+        if more.first != more.start or s.tags[more.head] != "N" or s.tags[more.stop] in "BM":
             break
         run.append(more)
-    closed = len(run) > 1 and s.tag(run[-1].first - 1) == "C"
+    closed = len(run) > 1 and s.tags[run[-1].first - 1] == "C"
     if len(run) > 1 and (
         s.is_name(phrase)
         or "-" in s.lowered[phrase.head]
@@ -63,10 +78,10 @@ def _coordinated(s: Sentence, phrase: Phrase) -> Phrase:
     """ "Signs and symptoms" is one class: an example of it need not be both."""
     if s.tags[phrase.head] != "S":
         return phrase
-    if re.match("CS(?![NS])", s.tags[phrase.stop : phrase.stop + 3]) and not re.match("[BMV]", s.tag(phrase.stop + 2)):
+    if re.match("CS(?![NS])", s.tags[phrase.stop : phrase.stop + 3]) and not re.match("[BMV]", s.tags[phrase.stop + 2]):
         return phrase._replace(stop=phrase.stop + 2, head=phrase.stop + 1)
-    if phrase.first == phrase.head and s.tag(phrase.first - 1) == "C" and (partner := s.ending.get(phrase.first - 1)):  # noqa: SIM102
-        if s.tags[partner.head] == "S" and s.tag(partner.first - 1) != ",":
+    if phrase.first == phrase.head and s.tags[phrase.first - 1] == "C" and (partner := s.ending.get(phrase.first - 1)):  # noqa: SIM102
+        if s.tags[partner.head] == "S" and s.tags[partner.first - 1] != ",":
             return partner._replace(stop=phrase.stop, head=phrase.head)
     return phrase
 
@@ -76,51 +91,71 @@ def class_before(s: Sentence, cue: int, items: list[Phrase], form: Form) -> Phra
 
     In "birds in cities such as pigeons", WordNet knows that pigeons are birds.
     """
-    position = before_brackets(s, cue - (s.tag(cue - 1) in ",(:"))
     if form.is_verb:
         return _subject(s, cue)
-    examples = [classes_of(s, item) for item in items]
-    names = sum(map(s.is_name, items)) / len(items)
-    best, best_score, distance = None, 0.0, 0.0
-    for stop in range(position, max(position - _LOOK_BACK, 0), -1):
-        if s.tag(stop) in "K;" and stop < position:
-            break
-        if not (phrase := s.ending.get(stop)):
-            distance += 1.5 * (stop == position and s.lowered[stop - 1] in ("others", "those", "some", "ones"))
-            continue
-        between, candidate = s.tags[stop:position], classes_of(s, phrase._replace(start=phrase.head), as_class=True)
-        support, affinity = _support(candidate, examples, names)
-        if (number := _number(s, phrase, form, bool(support), names, not between)) is not None:
-            score = 1.8 + number + 2.5 * support + 1.3 * affinity - distance - 0.03 * len(between)
-            score += 0.7 * bool(_OPEN_ENDED.intersection(s.lowered[max(phrase.first - 1, 0) : phrase.start + 1]))
-            score -= 0.8 * bool(re.search("[BMV]|[NS]E[DAJNS]", between)) + 0.6 * ("," in between or "C" in between)
-            score += 0.6 * (stop == cue and number == 0)
-            score -= 4.0 * (english().singular(s.lowered[phrase.head]) in _NO_CLASS)
-            score -= form.is_doubtful * (1.9 + 0.7 * bool(between))
-            if score > best_score:
-                best, best_score = phrase, score
-        distance += 0.6 if number is not None else 0.35
-    return _coordinated(s, best) if best and s.tag(best.stop) != "C" else best
-
-
-def _number(s: Sentence, phrase: Phrase, form: Form, supported: bool, names: float, adjacent: bool) -> float | None:
-    """The plural-class rule: None if the phrase cannot be a class, else how much its number speaks for it."""
-    tag, opener = s.tags[phrase.head], s.lowered[phrase.first]
-    owner = s.ending.get(phrase.first - 1)
-    if tag == "S" or not form.needs_plural or (owner and s.tags[owner.head] == "S" and inside(s, owner) == phrase):
-        return 0
-    if tag == "L":
-        return -0.9
-    if tag != "N":
+    tags, words = s.tags, s.lowered
+    position = before_brackets(s, cue - (tags[cue - 1] in ",(:"))
+    earliest = max(position - _LOOK_BACK, tags.rfind("K", 0, position), tags.rfind(";", 0, position))
+    distance, options = 1.5 * (words[position - 1] in ("others", "those", "some", "ones")), []
+    for stop in reversed(s.ending):
+        if earliest < stop <= position:
+            phrase = s.ending[stop]
+            number = _number(s, phrase, form, stop == position)
+            if number:
+                options.append((phrase, number, _by_position(s, phrase, number, position, cue, form) - distance))
+            distance += 0.6 if number and not number.needs_support else 0.35
+    if len(options) == 1 and options[0][1] is _PLURAL and options[0][2] > 0:  # the usual case needs no WordNet
+        best = options[0][0]
+    elif not options or not (best := _best_supported(s, options, items)):  # type: ignore[assignment]
         return None
-    if s.lowered[phrase.head] in _MASS and (supported or not names):
-        return -0.4
-    # "A condition such as asthma" speaks of any member of a class, as a plural does.
-    if opener in ("a", "an", "another", "any") and form.takes_indefinite and (supported or adjacent):
-        return -0.6
-    if form.takes_indefinite and supported and adjacent and phrase.first == phrase.start < phrase.head and not names:
-        return -0.6  # "infectious disease such as measles"
-    return None
+    return best if tags[best.stop] == "C" else _coordinated(s, best)
+
+
+def _by_position(s: Sentence, phrase: Phrase, number: _Number, position: int, cue: int, form: Form) -> float:
+    between = s.tags[phrase.stop : position]
+    score = 1.8 + number.worth + 0.6 * (phrase.stop == cue and number is _PLURAL) - 1.9 * form.is_doubtful
+    score += 0.7 * (not _OPEN_ENDED.isdisjoint(s.lowered[max(phrase.first - 1, 0) : phrase.start + 1]))
+    if between:
+        score -= 0.03 * len(between) + 0.8 * bool(_VERB.search(between)) + 0.6 * ("," in between or "C" in between)
+        score -= 0.7 * form.is_doubtful
+    return score - 4.0 * (s.lowered[phrase.head].removesuffix("s") in _NO_CLASS)
+
+
+def _best_supported(s: Sentence, options: list[tuple[Phrase, _Number, float]], items: list[Phrase]) -> Phrase | None:
+    words, names = english(), sum(map(s.is_name, items)) / len(items)
+    examples = [example for item in items[:_EXAMPLES] if (example := _classes_of(s, item)).senses]
+    best, best_score = None, 0.0
+    for phrase, number, score in options:
+        head = s.lowered[phrase.head]
+        support, affinity = _support(
+            words.classes(words.singular(head) if s.tags[phrase.head] in "SL" else head), examples, names
+        )
+        if support or not (number.needs_support or (number is _MASS_NOUN and names)):
+            score += 2.5 * support + 1.3 * affinity
+            if score > best_score and not (number is _BARE and names):
+                best, best_score = phrase, score
+    return best
+
+
+def _number(s: Sentence, phrase: Phrase, form: Form, adjacent: bool) -> _Number | None:
+    """The plural-class rule: None if the phrase cannot be a class."""
+    tag = s.tags[phrase.head]
+    if tag == "S" or not form.needs_plural:
+        return _PLURAL
+    if s.tags[phrase.first - 1] == "O":  # "kinds of cheese"
+        owner = s.ending.get(phrase.first - 1)
+        if owner and s.tags[owner.head] == "S" and inside(s, owner) == phrase:
+            return _PLURAL
+    if tag != "N":
+        return _PLURAL_NAME if tag == "L" else None
+    if s.lowered[phrase.head] in _MASS:
+        return _MASS_NOUN
+    if not form.takes_indefinite:
+        return None
+    # "A condition such as asthma" and "infectious disease such as measles" speak of a class, as a plural does.
+    if s.lowered[phrase.first] in ("a", "an", "another", "any"):
+        return _INDEFINITE if adjacent else _DISTANT_INDEFINITE
+    return _BARE if adjacent and phrase.first == phrase.start < phrase.head else None
 
 
 def _subject(s: Sentence, cue: int) -> Phrase | None:
@@ -135,19 +170,20 @@ def _subject(s: Sentence, cue: int) -> Phrase | None:
     )
 
 
-def classes_of(s: Sentence, phrase: Phrase, as_class: bool = False) -> Classes:
+def _classes_of(s: Sentence, phrase: Phrase) -> Classes:
     words = english()
-    whole = words.classes(s.spell(phrase, as_class).lower())
+    whole = words.classes(s.spell(phrase).lower())
     return whole if whole.senses or s.is_name(phrase) else words.classes(words.singular(s.lowered[phrase.head]))
 
 
-def _support(candidate: Classes, examples: list[Classes], names: float) -> tuple[float, float]:
+def _support(candidate: Classes, known: list[Classes], names: float) -> tuple[float, float]:
     """How far WordNet has the examples under the candidate, and how far they are at least of its kind."""
-    known = [example for example in examples if example.senses]
     if not candidate.senses:
         return 0, 0.3
     if not known:
         return 0, 0.7 * bool(candidate.kinds & _NAMED_KINDS) if names else 0.3
-    below = sum(not candidate.senses.isdisjoint(example.above) for example in known)
-    alike = sum(bool(candidate.kinds & example.kinds) for example in known)
+    below = alike = 0
+    for example in known:
+        below += not candidate.senses.isdisjoint(example.above)
+        alike += not candidate.kinds.isdisjoint(example.kinds)
     return (0.5 + 0.5 * below / len(known)) * bool(below), alike / len(known)

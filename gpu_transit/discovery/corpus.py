@@ -138,7 +138,7 @@ class Reader:
                 if line.strip():
                     yield from self._json(batch, number, line)
         elif batch.kind == "wiki":
-            yield from (Document(*record.groups()) for record in _WIKI_RECORD.finditer(self._decoded(batch)))
+            yield from (Document(record[1], record[2]) for record in _WIKI_RECORD.finditer(self._decoded(batch)))
         else:
             yield Document(batch.name, self._decoded(batch), batch.offset)
 

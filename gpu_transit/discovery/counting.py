@@ -17,7 +17,7 @@ EVIDENCE = pa.schema(
     ]
 )
 _KEYS = EVIDENCE.names[:4]
-_COMPACT_FROM = 1 << 17  # rows
+_COMPACT_FROM = 1 << 18  # rows
 
 
 class Counts:
@@ -31,13 +31,13 @@ class Counts:
         self._parts.append(evidence)
         self._rows += len(evidence)
         if self._rows > self._limit:
-            self._parts = [self._distinct()]
+            self._parts = [_named(*self._distinct())]
             self._rows = len(self._parts[0])
             self._limit = max(2 * self._rows, _COMPACT_FROM)
 
     def taxonomy(self) -> pa.Table:
         """One row a pair, the most frequent first."""
-        rows, forms = self._distinct(), self._patterns.forms
+        (rows, names), forms = self._distinct(), self._patterns.forms
         flags = {
             "count": [True] * len(forms),
             "left": [form.is_left for form in forms],
@@ -47,7 +47,9 @@ class Counts:
         marked = rows.select(_KEYS[:3])
         for name, of_form in flags.items():
             marked = marked.append_column(name, pa.array(map(int, of_form), pa.int32()).take(rows["form"]))
-        marked = group(marked.filter(pc.not_equal(marked["hypernym"], "")), _KEYS[:3], "max", self._library)
+        marked = group(
+            marked.filter(pc.not_equal(marked["hypernym"], names.index(""))), _KEYS[:3], "max", self._library
+        )
         pairs = group(marked.drop_columns("sentence"), PAIR, "sum", self._library)
 
         mentions = group(rows.drop_columns(["hypernym", "form"]), ["hyponym", "sentence"], "max", self._library)
@@ -56,8 +58,19 @@ class Counts:
         terms = terms.take(pc.index_in(pairs["hyponym"], terms["hyponym"].combine_chunks()))
         share = pc.round(pc.divide(terms["determiner"].cast(pa.float64()), terms["sentence"]), 4)
         proper = pc.greater(pc.multiply(terms["proper"], 2), terms["sentence"])
-        table = pairs.append_column("determiner_share", share).append_column("proper", proper)
+        table = _named(pairs, names).append_column("determiner_share", share).append_column("proper", proper)
         return table.sort_by([("count", "descending"), *((end, "ascending") for end in PAIR)])
 
-    def _distinct(self) -> pa.Table:
-        return group(pa.concat_tables(self._parts), _KEYS, "max", self._library)
+    def _distinct(self) -> tuple[pa.Table, pa.Array]:
+        """The distinct rows with their terms as numbers, which group several times faster, and those terms."""
+        rows = pa.concat_tables(self._parts)
+        terms = pa.concat_arrays([chunk for end in PAIR for chunk in rows[end].chunks]).dictionary_encode()
+        for column, end in enumerate(PAIR):
+            rows = rows.set_column(column, end, terms.indices.slice(column * len(rows), len(rows)))
+        return group(rows, _KEYS, "max", self._library), terms.dictionary
+
+
+def _named(table: pa.Table, names: pa.Array) -> pa.Table:
+    for column, end in enumerate(PAIR):
+        table = table.set_column(column, end, names.take(table[end]))
+    return table

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import closing, nullcontext
-from functools import partial
+from functools import lru_cache, partial
 from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from gpu_transit.compute.grouping import table_library
 from gpu_transit.discovery.corpus import Batch, Corpus, Reader, corpus_files
 from gpu_transit.discovery.counting import EVIDENCE, Counts
+from gpu_transit.discovery.cues import CueFinder
 from gpu_transit.discovery.matching import find_matches
 from gpu_transit.discovery.patterns import Patterns, PatternSource
 from gpu_transit.discovery.workers import map_corpus
@@ -95,12 +96,12 @@ def _read_batch(
     patterns: Patterns, text_field: str, skip: bool, keep_case: bool, keep_matches: bool, batch: Batch
 ) -> _Found:
     reader, characters, count = Reader(text_field, skip), 0, 0
-    evidence, matches, numbers = [], [], {form: number for number, form in enumerate(patterns.forms)}
+    finder = CueFinder(patterns.forms)
+    evidence, matches, numbers = [], [], {id(form): number for number, form in enumerate(patterns.forms)}
     for document in reader.documents(batch):
         characters += len(document.text)
-        for match in find_matches(document.text, patterns):
-            sentence = int.from_bytes(blake2b(match.sentence.encode(), digest_size=8).digest(), signed=True)
-            rest = sentence, numbers[match.form], int(match.after_determiner), int(match.proper)
+        for match in find_matches(document.text, finder):
+            rest = _fingerprint(match.sentence), numbers[id(match.form)], int(match.after_determiner), int(match.proper)
             evidence += [(match.hyponym, above, *rest) for above in (match.hypernym or "", *match.heads)]
             count += bool(match.hypernym)
             if match.hypernym and keep_matches:
@@ -109,6 +110,12 @@ def _read_batch(
     return _Found(
         _table(evidence, EVIDENCE, keep_case), _table(matches, MATCHES, keep_case), count, characters, reader.skipped
     )
+
+
+@lru_cache(1)
+def _fingerprint(sentence: str) -> int:
+    """The same for two sentences that differ only in white space."""
+    return int.from_bytes(blake2b(" ".join(sentence.split()).encode(), digest_size=8).digest(), signed=True)
 
 
 def _table(rows: list[tuple], schema: pa.Schema, keep_case: bool) -> pa.Table:

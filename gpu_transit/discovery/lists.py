@@ -18,6 +18,8 @@ _PARTICULAR = frozenset("this that these those its their his her our my your eac
 _NO_SUBJECT = frozenset(
     "example result reason problem exception difference following case instance side way point".split()
 )
+_SEMICOLON = re.compile(";C?")
+_VERBAL_MODIFIER = re.compile("[DA]?R?(?:EC)?[EV]")
 
 
 class _Item(NamedTuple):
@@ -34,10 +36,10 @@ def list_after(s: Sentence, position: int, cue: int) -> list[Phrase]:
     position = _past_aside(s, position)
     if s.lowered[position : position + 4] == _NOT_LIMITED:
         position = _past_aside(s, position + 4)
-    if s.tag(position) in "IXW":  # "including in Spain", "such as those in the limbs"
+    if s.tags[position] in "IXW":  # "including in Spain", "such as those in the limbs"
         return []
-    if re.search(r";C[^;]*$", s.tags[position:]) and s.tag(cue - 1) != "(":  # semicolons part items that hold commas
-        starts = [position, *(match.end() for match in re.compile(";C?").finditer(s.tags, position))]
+    if s.tags.find(";C", position) > 0 and s.tags[cue - 1] != "(":  # semicolons part items that hold commas
+        starts = [position, *(match.end() for match in _SEMICOLON.finditer(s.tags, position))]
         if not any(_FINITE.match(s.tags, p.stop) for p in map(s.beginning.get, starts[1:]) if p):
             return [named(s, phrase) for start in starts if (phrase := phrase_at(s, start))]
 
@@ -47,7 +49,7 @@ def list_after(s: Sentence, position: int, cue: int) -> list[Phrase]:
     for item in _items(s, position):
         phrase, last = item.phrase, kept[-1] if kept else None
         if last and phrase:
-            if "other" in s.lowered[phrase.first : phrase.start + 1] or s.tag(phrase.first - 1) == "K":
+            if "other" in s.lowered[phrase.first : phrase.start + 1] or s.tags[phrase.first - 1] == "K":
                 sure = len(kept)
                 break
             if _starts_something_else(s, item, commas, closed, in_clause):
@@ -58,17 +60,13 @@ def list_after(s: Sentence, position: int, cue: int) -> list[Phrase]:
                 continue
         kept.append(item)
         commas += item.joint == "," and not closed
+        like_the_first = not closed and phrase and kept[0].phrase and s.is_name(phrase) == s.is_name(kept[0].phrase)
         closed = "C" in item.joint
-        like_the_first = phrase and kept[0].phrase and s.is_name(phrase) == s.is_name(kept[0].phrase)
-        if not item.joint or closed or (like_the_first and s.tag(item.end) != ","):
+        if not item.joint or closed or (like_the_first and s.tags[item.end] != ","):
             sure = len(kept)
         if item.joint == ",C":
             break
-    if kept and s.lowered[kept[-1].end : kept[-1].end + 3][-2:] in (
-        ["and", "others"],
-        ["among", "others"],
-        ["etc", "."],
-    ):
+    if kept and {"others", "etc", "etc."}.intersection(s.lowered[kept[-1].end : kept[-1].end + 3]):
         sure = len(kept)
     return [item.phrase for item in kept[:sure] if item.phrase]
 
@@ -83,28 +81,28 @@ def _items(s: Sentence, position: int) -> Iterator[_Item]:
     joint = ""
     while True:
         phrase = phrase_at(s, position)
-        if not phrase and (modifiers := re.compile("[DA]?R?(?:EC)?[EV]").match(s.tags, position)):  # "capped langur"
+        if not phrase and (modifiers := _VERBAL_MODIFIER.match(s.tags, position)):  # "capped langur"
             phrase = s.beginning.get(modifiers.end())
-            is_item = phrase and phrase.first == phrase.start and s.tag(past_tail(s, phrase.stop)[0]) in ",C.)"
+            is_item = phrase and phrase.first == phrase.start and s.tags[past_tail(s, phrase.stop)[0]] in ",C.)"
             phrase = phrase._replace(first=position) if phrase and is_item and not s.is_name(phrase) else None
         if phrase:
             phrase = named(s, phrase)
             end, has_tail = past_tail(s, phrase.stop)
             if clause := _RUNS_ON.match(s.tags, end):
                 end, has_tail = clause.end(), True
-            has_tail |= phrase.stop - 1 > phrase.head and s.tag(phrase.head + 1) == "O"
-        elif s.tag(position) not in "WIT" and (other := _SHORT_ITEM.match(s.tags, position)):
+            has_tail |= phrase.stop - 1 > phrase.head and s.tags[phrase.head + 1] == "O"
+        elif s.tags[position] not in "WIT" and (other := _SHORT_ITEM.match(s.tags, position)):
             end, has_tail = other.end(), True
         else:
             return
         yield _Item(phrase, joint, end, has_tail)
-        joint = "," * (s.tag(end) == ",")
+        joint = "," * (s.tags[end] == ",")
         position = end + len(joint)
         if s.lowered[position : position + 3] == ["as", "well", "as"]:
             return
-        if s.tag(position) == "C":
+        if s.tags[position] == "C":
             position, joint = _past_aside(s, position + 1), joint + "C"
-        elif s.tag(position) == "K" and s.lowered[position] in ("and", "or"):  # "... and other"
+        elif s.tags[position] == "K" and s.lowered[position] in ("and", "or"):  # "... and other"
             yield _Item(s.ending.get(end) and s.beginning.get(position + 2), "C", position, False)
             return
         if not joint:
@@ -115,9 +113,9 @@ def _starts_something_else(s: Sentence, item: _Item, commas: int, closed: bool, 
     """Whether the phrase is rather the subject of a clause, the class of the next cue, or past the list's end."""
     if _FINITE.match(s.tags, item.end) and (item.joint == "," or (item.joint == ",C" and (in_clause or not commas))):
         return True
-    if item.joint == "C" and in_clause and s.tag(item.end) in "BM":
+    if item.joint == "C" and in_clause and s.tags[item.end] in "BM":
         return True
-    if "C" in item.joint and not commas and (s.tag(item.end) == "K" and s.lowered[item.end] not in ("and", "or")):
+    if "C" in item.joint and not commas and (s.tags[item.end] == "K" and s.lowered[item.end] not in ("and", "or")):
         return True
     return item.joint == ",C" and closed and not commas
 
@@ -140,7 +138,7 @@ def _hangs_on(s: Sentence, last: _Item, item: _Item, commas: int, closed: bool) 
         )
     if item.joint != "C" or not last.has_tail:
         return False
-    if closed or not last.phrase or s.tag(item.end) == ",":
+    if closed or not last.phrase or s.tags[item.end] == ",":
         return closed or not last.phrase or (bool(commas) and not item.has_tail)
     neighbour = s.ending.get(item.phrase.first - 1)
     parallel = item.has_tail or s.tags[item.phrase.first] == "A" or bool(commas) or not neighbour
@@ -151,19 +149,19 @@ def _hangs_on(s: Sentence, last: _Item, item: _Item, commas: int, closed: bool) 
 
 def list_before(s: Sentence, cue: int) -> list[Phrase]:
     """The list that ends at the cue, in reading order."""
-    has_comma = s.tag(cue - 1) == ","
+    has_comma = s.tags[cue - 1] == ","
     position, items = cue - has_comma, list[Phrase]()
     while phrase := s.ending.get(before_brackets(s, position)):
         top = governor(s, phrase)  # in "fever, loss of hair, and other", the item is all of "loss of hair"
-        continues = s.tag(top.first - 1) == "," and before_brackets(s, top.first - 1) in s.ending
-        owner = s.ending.get(phrase.first - 1) if s.tag(phrase.first - 1) == "O" else None
+        continues = s.tags[top.first - 1] == "," and before_brackets(s, top.first - 1) in s.ending
+        owner = s.ending.get(phrase.first - 1) if s.tags[phrase.first - 1] == "O" else None
         if continues and (has_comma or items):
             phrase = named(s, top)
         elif owner and english().is_noun(s.spell(owner._replace(start=owner.head, stop=phrase.stop)).lower()):
             phrase = named(s, owner)
         items.append(phrase)
-        joint = s.tag(phrase.first - 1)
-        if joint not in ",C" or (joint == "C" and (has_comma or s.tag(phrase.first - 2) == ",")):
+        joint = s.tags[phrase.first - 1]
+        if joint not in ",C" or (joint == "C" and (has_comma or s.tags[phrase.first - 2] == ",")):
             break
         position = phrase.first - 1
     if len(items) > 1 + has_comma and not _belongs(s, items[-1], items[-2]):
@@ -183,16 +181,20 @@ def subject_before(s: Sentence, cue: int) -> tuple[Phrase, bool] | None:
     if s.lowered[max(position - 2, 0) : position] == [",", "which"]:
         phrase = s.ending.get(before_brackets(s, position - 2))
         return (phrase, True) if phrase and s.tags[phrase.head] in "NP" else None
-    if s.tag(position - 1) == ",":  # an aside: "X, also known as Y, is a"
+    if s.tags[position - 1] == ",":  # an aside: "X, also known as Y, is a"
         phrase = phrase_at(s, 0)
-        phrase = phrase if phrase and s.tag(past_tail(s, phrase.stop)[0]) == "," else None
+        phrase = phrase if phrase and s.tags[past_tail(s, phrase.stop)[0]] == "," else None
     elif phrase := s.ending.get(position):
         phrase = governor(s, phrase)
-        while s.tag(phrase.first - 1) in "C)" and (
-            other := s.ending.get(before_brackets(s, phrase.first - (s.tag(phrase.first - 1) == "C")))
+        while s.tags[phrase.first - 1] in "C)" and (
+            other := s.ending.get(before_brackets(s, phrase.first - (s.tags[phrase.first - 1] == "C")))
         ):
             phrase = phrase_at(s, governor(s, other).first) or other
-    if not phrase or s.tag(phrase.first - 1) not in ".,W:;C(" or (s.tag(phrase.first - 1) == "." and phrase.first > 1):
+    if (
+        not phrase
+        or s.tags[phrase.first - 1] not in ".,W:;C("
+        or (s.tags[phrase.first - 1] == "." and phrase.first > 1)
+    ):
         return None
     if len(s.lowered[phrase.head]) == 1 == phrase.stop - phrase.start or s.lowered[phrase.head] in _NO_SUBJECT:
         return None

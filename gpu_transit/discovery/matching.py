@@ -1,16 +1,19 @@
 """Find the patterns in a document: cue words first, and then only the sentences around them."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from gpu_transit.discovery.classes import class_before, classes_after, is_plural
+from gpu_transit.discovery.cues import OPENER_REACH, CueFinder
 from gpu_transit.discovery.lists import list_after, list_before, subject_before
-from gpu_transit.discovery.patterns import Form, Patterns
-from gpu_transit.discovery.phrases import Phrase, Sentence
+from gpu_transit.discovery.patterns import Form
+from gpu_transit.discovery.phrases import Phrase, Sentence, analyse
 from gpu_transit.discovery.sentences import sentence_around
 from gpu_transit.lexicon.english import english
 
-_OPENER_REACH = 7  # tokens from "such" to its "as"
+_CLASS_REACH = 90  # characters
+_TOGETHER = 256  # sentences that are tagged at once
 
 
 class Match(NamedTuple):
@@ -27,21 +30,54 @@ class Match(NamedTuple):
     proper: bool
 
 
-def find_matches(text: str, patterns: Patterns) -> Iterator[Match]:
-    position = floor = 0
-    while cue := patterns.finder.search(text, position):
-        start, position = sentence_around(text, cue.start(), floor)
-        yield from _in_sentence(text[start:position], start, patterns)
-        floor = position = max(position, cue.end())
+class _Cue(NamedTuple):
+    start: int
+    form: Form
+    opener: int
 
 
-def _in_sentence(text: str, offset: int, patterns: Patterns) -> Iterator[Match]:
-    s = Sentence(text)
-    if not (cues := _cues(s, patterns)):
-        return
-    s.analyse(
-        [(start, start + len(form.cue)) for start, form, _ in cues] + [(at, at + 1) for *_, at in cues if at >= 0]
-    )
+def find_matches(text: str, finder: CueFinder) -> Iterator[Match]:
+    hits = _sentences_with_cues(text, finder)
+    while group := list(islice(hits, _TOGETHER)):
+        analyse([sentence for sentence, _, _ in group])
+        for sentence, offset, cues in group:
+            yield from _in_sentence(sentence, offset, cues)
+
+
+def _sentences_with_cues(text: str, finder: CueFinder) -> Iterator[tuple[Sentence, int, list[_Cue]]]:
+    hits, stop = finder(text), 0
+    hit = next(hits, None)
+    while hit:
+        start, stop = sentence_around(text, hit[0], stop)
+        inside = [hit]
+        while (hit := next(hits, None)) and hit[0] < stop:
+            inside.append(hit)
+        # A class is near its cue, so the far end of the sentence on its side need not be read.
+        (first, opening), (last, closing) = inside[0], inside[-1]
+        begin = (
+            start if opening.is_left or opening.is_verb else text.rfind(" ", start, max(first - _CLASS_REACH, 0)) + 1
+        )
+        end = text.find(" ", last + _CLASS_REACH * 2 // 3, stop) if closing.is_left else stop
+        sentence = Sentence(text[start:stop], max(begin - start, 0), (end if end > 0 else stop) - start)
+        if cues := [cue for at, form in inside if (cue := _place(sentence, sentence.token_at(at - start), form))]:
+            yield sentence, start, cues
+
+
+def _place(s: Sentence, at: int, form: Form) -> _Cue | None:
+    """Mark the cue's tokens, if they are what the search took them for."""
+    opener = at
+    if form.opener:
+        ahead = s.lowered[at + 2 : at + OPENER_REACH + 1]
+        at += 2 + ahead.index(form.cue[0]) if form.cue[0] in ahead else 0
+    if tuple(s.lowered[at : at + len(form.cue)]) != form.cue or s.tags[at] == "K" or s.lowered[at - 1] == form.opener:
+        return None
+    if form.opener:
+        s.mark(opener, "K")
+    s.mark(at, "K" * len(form.cue))
+    return _Cue(at, form, opener)
+
+
+def _in_sentence(s: Sentence, offset: int, cues: list[_Cue]) -> Iterator[Match]:
     for start, form, opener in cues:
         stop, is_general = start + len(form.cue), True
         if form.is_left:
@@ -69,42 +105,25 @@ def _class_within(s: Sentence, opener: int, cue: int, form: Form) -> Phrase | No
     return phrase if is_plural(s, phrase) or not form.needs_plural else None
 
 
-def _cues(s: Sentence, patterns: Patterns) -> list[tuple[int, Form, int]]:
-    """Each cue's first token, its form, and the token of its opener or -1."""
-    cues, words, taken = [], s.lowered, 0
-    for start in [i for i, token in enumerate(s.tokens) if token in patterns.by_first_word]:
-        for form in patterns.by_first_word[words[start]] if start >= taken else ():
-            if tuple(words[start : start + len(form.cue)]) != form.cue:
-                continue
-            earlier = range(start - 2, max(start - _OPENER_REACH, taken) - 1, -1) if form.opener else ()
-            opener = next((i for i in earlier if words[i] == form.opener), -1)
-            if opener >= 0 or not form.opener:
-                cues.append((start, form, opener))
-                taken = start + len(form.cue)
-                break
-    return cues
-
-
 def _pairs(
     s: Sentence, items: list[Phrase], above: Phrase, form: Form, offset: int, is_general: bool
 ) -> Iterator[Match]:
-    hypernym, sentence = s.spell(above, as_class=True), " ".join(s.text.split())
+    hypernym = s.spell(above, as_class=True)
     heads = _heads(s, above) if is_general and above.stop - above.start > 1 else ()
     left, right = s.span(above)
+    class_span, lowered = (offset + left, offset + right), hypernym.lower()
     for item in map(s.trimmed, items):
         hyponym, (start, stop) = s.spell(item), s.span(item)
-        if hyponym.lower() != hypernym.lower():
-            spans = (offset + start, offset + stop), (offset + left, offset + right)
-            marks = s.tags[item.first] in "DA#", s.is_name(item)
-            yield Match(hyponym, hypernym if is_general else None, heads, form, *spans, sentence, *marks)
+        if hyponym.lower() != lowered:
+            terms = hyponym, hypernym if is_general else None, heads
+            marks = s.tags[item.first] in "DA#", s.tags[item.head] in "PL"
+            yield Match._make((*terms, form, (offset + start, offset + stop), class_span, s.text, *marks))
 
 
 def _heads(s: Sentence, above: Phrase) -> tuple[str, ...]:
     """The head noun, and a longer ending that WordNet has: "blood cell" and "cell" for "mature blood cell"."""
-    endings = [
-        s.spell(above._replace(start=start, stop=above.head + 1), as_class=True)
-        for start in range(above.start + 1, above.head + 1)
-    ]
+    first, start, _, head = above
+    endings = [s.spell(Phrase(first, at, head + 1, head), as_class=True) for at in range(start + 1, head + 1)]
     known = [ending for ending in endings[:-1] if english().is_noun(ending.lower())]
     return (
         (*known, *endings[-1:])

@@ -12,7 +12,7 @@ from gpu_transit.files.settings import read_yaml
 PatternSource = str | PathLike[str] | Sequence[Mapping[str, Any]]
 
 RESERVED = ("hyponym", "hypernym", "count", "left", "right", "determiner_share", "proper", "sentence")
-_FLAGS = {"list": True, "plural": True, "doubtful": False, "indefinite": False, "verb": False}
+_FLAGS = {"list": True, "plural": True, "doubtful": False, "indefinite": False, "verb": False, "names": False}
 _PACKAGED = Path(__file__).with_name("data") / "patterns.yaml"
 _FORM = re.compile(r"(?:(?P<opener>[a-z]+) )?(?P<first>[CE]),? (?P<cue>[^CE]+?),? (?!(?P=first))[CE]")
 
@@ -35,28 +35,14 @@ class Form(NamedTuple):
     """Whether "a C" will do for a plural."""
     is_verb: bool
     """Whether the cue is a verb, whose subject is the class."""
+    needs_name: bool
+    """Whether the cue must follow a name: "Curie was a chemist" lasts, and "the plan was a failure" does not."""
 
 
 class Patterns:
     def __init__(self, added: PatternSource | None = None) -> None:
         self.forms = _forms(_PACKAGED) + (_forms(added) if added else [])
         self.names = list(dict.fromkeys(form.name for form in self.forms))
-        self.by_first_word: dict[str, list[Form]] = {}
-        for form in sorted(self.forms, key=lambda form: -len(form.cue)):
-            self.by_first_word.setdefault(form.cue[0], []).append(form)
-        # The text is searched for these alone. An opener stands in for a cue as common as "as".
-        wordings = {(form.opener,) if form.opener else form.cue for form in self.forms}
-        wordings |= {(form.opener.capitalize(),) for form in self.forms if form.opener}
-        self.finder = re.compile(rf"(?<![^\s(]){_as_tree(wordings)}(?![\w-])")
-
-
-def _as_tree(wordings: set[tuple[str, ...]]) -> str:
-    """An alternation that tries each first word once."""
-    branches = []
-    for word in sorted({wording[0] for wording in wordings}):
-        rests = {wording[1:] for wording in wordings if wording[0] == word}
-        branches.append(re.escape(word) + ("" if () in rests else r"\s+" + _as_tree(rests)))
-    return f"(?:{'|'.join(branches)})"
 
 
 def _forms(source: PatternSource) -> list[Form]:

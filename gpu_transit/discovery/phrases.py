@@ -1,9 +1,10 @@
 """The noun phrases of a sentence."""
 
 import re
+from bisect import bisect_right
 from typing import NamedTuple
 
-from gpu_transit.discovery.sentences import token_spans
+from gpu_transit.discovery.sentences import tokenise
 from gpu_transit.discovery.tagger import settle, tagger
 from gpu_transit.lexicon.english import english
 
@@ -34,12 +35,19 @@ _POINTERS = frozenset(
     "own same respective specific particular well-known notable".split()
 )
 
-_MODIFIER = r"(?:R{0,2}J(?:,?C(?=R?J)|,(?=J))?|[NSPL]'?|#)"
+_UNQUOTED = str.maketrans("", "", '"“”')
 _PHRASE = re.compile(
-    rf"(?P<determiners>D{{0,2}}[DA])?(?P<words>{_MODIFIER}{{0,{_MAX_WORDS + 3}}}[NSPL](?:(?<=[PLN])#(?![NSJ]))?)"
+    r"""(?x) (?=[DARJNSPL#]) [DA]*+
+    ( [JNSPL]{1,13}+ (?<=[NSPL]) (?![#'RJNSPL])                   # most phrases, quickly
+    | (?: [NSPL#]'? | R?R?J (?: ,?C(?=R?J) | ,(?=J) )? ){0,12}    # modifiers: "Ada's", "very red and blue"
+      [NSPL] (?: (?<=[PLN]) \# (?![NSJ]) )? )                     # the head, and the number in "Apollo 11"
+    """
 )
 # An adjective that stands where a list needs a noun: "such as Finnish", "and other chemicals".
-_HEADLESS = re.compile(r"(?<=[DAK,NJ])J(?=[.)(;:KOBMWV]|$|,[NSPLDAC])")
+_HEADLESS = re.compile(r"J(?<=[DAK,NJ]J)(?=[.)(;:KOBMWV]|,[NSPLDAC])")
+_MAYBE_COMPOUND = re.compile(r"[nvszg](?<=[NSJRnvgGeE].)|[NS](?<=[RnvgGeE].)")
+_MAYBE_LINK = re.compile(r"[OCNJID.](?<=[PL].)(?=D?[PL])|C(?<=[NnSs].)(?=[NnSs])")
+_PADDING = 6  # full stops after the tags, which also lie "before" them, so that looking around needs no checks
 
 
 class Phrase(NamedTuple):
@@ -54,147 +62,128 @@ class Phrase(NamedTuple):
 class Sentence:
     """Tokens, one tag letter each, and noun phrases by where they begin and end."""
 
-    def __init__(self, text: str) -> None:
-        self.text, self.spans = text, token_spans(text)
-        self.tokens = [text[start:stop] for start, stop in self.spans]
-        self._letters = tagger().first_letters(self.tokens)
-        if '"' in self._letters:
+    __slots__ = "beginning", "ending", "ends", "lowered", "tags", "text", "tokens"
+
+    def __init__(self, text: str, start: int = 0, stop: int | None = None) -> None:
+        """Only `text[start:stop]` is read. The tags are provisional, and there are no phrases, before `analyse`."""
+        self.text = text
+        self.tokens, self.ends = tokenise(text, start, len(text) if stop is None else stop)
+        self.tags = tagger().first_letters(self.tokens)
+        if '"' in self.tags:
             self._resolve_quotes()
-        self.lowered = [token.lower() for token in self.tokens]
-        self.tags = ""
+        self.lowered = ("\n".join(self.tokens).lower() + "\n" * _PADDING).split("\n")
         self.beginning: dict[int, Phrase] = {}
         self.ending: dict[int, Phrase] = {}
 
-    def analyse(self, cues: list[tuple[int, int]]) -> "Sentence":
-        """Tag and chunk. Knowing the token ranges of the cues helps, since noun phrases stand beside them."""
-        letters = self._letters
-        for start, stop in cues:
-            letters[start:stop] = "K" * (stop - start)
-        self._join_names()
-        self.tags = _HEADLESS.sub(self._noun_if_it_can_be, settle("".join(letters)))
-        for match in _PHRASE.finditer(self.tags):
-            start, stop = match.span("words")
-            phrase = Phrase(match.start(), start, stop, stop - 1 - (self.tags[stop - 1] == "#"))
-            self.beginning[phrase.first] = self.ending[stop] = phrase
-        return self
+    def token_at(self, offset: int) -> int:
+        return bisect_right(self.ends, offset)
 
-    def tag(self, position: int) -> str:
-        """A full stop beyond either end."""
-        return self.tags[position] if 0 <= position < len(self.tags) else "."
+    def mark(self, start: int, letters: str) -> None:
+        self.tags = self.tags[:start] + letters + self.tags[start + len(letters) :]
+
+    def chunk(self, tags: str) -> None:
+        self.tags = _HEADLESS.sub(self._noun_if_it_can_be, tags + "." * _PADDING)
+        beginning, ending, new = self.beginning, self.ending, tuple.__new__  # the hottest loop of all
+        for match in _PHRASE.finditer(self.tags):
+            (first, stop), (start, _) = match.regs
+            beginning[first] = ending[stop] = new(Phrase, (first, start, stop, stop - 1 - (tags[stop - 1] == "#")))
 
     def is_name(self, phrase: Phrase) -> bool:
         return self.tags[phrase.head] in "PL"
 
     def span(self, phrase: Phrase) -> tuple[int, int]:
-        return self.spans[phrase.start][0], self.spans[phrase.stop - 1][1]
+        return self.ends[phrase.start] - len(self.tokens[phrase.start]), self.ends[phrase.stop - 1]
 
     def spell(self, phrase: Phrase, as_class: bool = False) -> str:
         """The phrase's text with its head in the singular. A name is left alone, unless it is a class."""
-        (start, stop), (left, right), head = self.span(phrase), self.spans[phrase.head], self.tokens[phrase.head]
-        if self.tags[phrase.head] == "S" or (as_class and self.tags[phrase.head] == "L"):
-            singular = head[:-1] if head[:-1].isupper() and head[-1] == "s" else english().singular(head.lower())
-            head = head[: len(singular)] if head.lower().startswith(singular) else singular
-        return " ".join((self.text[start:left] + head + self.text[right:stop]).translate(_UNQUOTED).split())
+        _, start, stop, at = phrase
+        head, tag = self.tokens[at], self.tags[at]
+        if tag == "S" or (as_class and tag == "L"):
+            singular = head[:-1] if head[-1] == "s" and head[:-1].isupper() else english().singular(self.lowered[at])
+            head = head[: len(singular)] if self.lowered[at].startswith(singular) else singular
+        if stop - start == 1:
+            return head
+        before = self.text[self.ends[start] - len(self.tokens[start]) : self.ends[at] - len(self.tokens[at])]
+        text = before + head + self.text[self.ends[at] : self.ends[stop - 1]]
+        return text if text.isascii() and '"' not in text else text.translate(_UNQUOTED)
 
     def trimmed(self, phrase: Phrase, as_class: bool = False) -> Phrase:
         """Without what only points, counts or owns ("several other"), and without a title ("the poet Keats")."""
-        start, head, tags, words = max(phrase.start, phrase.head + 1 - _MAX_WORDS), phrase.head, self.tags, self.lowered
-        cuts = [start]
-        for i in range(start, head):
-            owner = tags[i] == "'" and (as_class or tags[i - 1] in "NS")
-            title = (
-                tags[i] in "NS"
-                and tags[head] == "P"
-                and set(tags[i + 1 : head]) <= {"P"}
-                and not self.tokens[head].isupper()
-            )
-            # A noun before an adjective is rarely part of the phrase: mostly it is a verb that was missed.
-            stray = as_class and (tags[i] == "," or (tags[i] in "NS#" and tags[i + 1] in "J#") or tags[i] == "#")
-            stray |= (
-                as_class
-                and i == phrase.first
-                and words[i].endswith("ing")
-                and self.tag(i - 1) in ",I"
-                and not english().uses(words[i]).noun
-            )
-            if owner or title or stray or (words[i] == "other" and tags[i] == "J"):
-                cuts.append(i + 1)
-        start = cuts[-1]
-        while start < head and not english().is_noun(self.spell(phrase._replace(start=start)).lower()):
+        first, start, stop, head = phrase
+        if start == head:
+            return phrase
+        tags, words = self.tags, self.lowered
+        for i in range(start := max(start, head + 1 - _MAX_WORDS), head):
+            tag = tags[i]
+            if tag == "'":
+                cut = as_class or tags[i - 1] in "NS"
+            elif tag == "J":
+                verbal = as_class and i == first and words[i].endswith("ing") and tags[i - 1] in ",I"
+                cut = words[i] == "other" or (verbal and not english().uses(words[i]).noun)
+            elif tag in "NS":  # a title; or a noun before an adjective, which is mostly a verb that was missed
+                titles = tags[head] == "P" and not tags[i + 1 : head].strip("P") and not self.tokens[head].isupper()
+                cut = titles or (as_class and tags[i + 1] in "J#")
+            else:
+                cut = as_class and tag in ",#"
+            start = i + 1 if cut else start
+        while start < head:
             counts = tags[start] in "#R" and tags[start + 1] not in "PL"
-            if not (
-                counts
-                or tags[start] in ",C'"
-                or self.tokens[start] == "The"
-                or (tags[start] != "P" and words[start] in _POINTERS)
-            ):
+            points = tags[start] != "P" and words[start] in _POINTERS
+            if not (counts or points or tags[start] in ",C'" or self.tokens[start] == "The"):
+                break
+            if english().is_noun(self.spell(Phrase(first, start, stop, head)).lower()):  # "multiple sclerosis"
                 break
             start += 1
-        return phrase._replace(start=start)
+        return Phrase(first, start, stop, head)
 
     def _noun_if_it_can_be(self, match: re.Match[str]) -> str:
         uses = english().uses(self.lowered[match.start()])
-        return "N" if uses.noun * 3 > uses.adjective or not any(uses) else "J"
+        needed = match.string[match.start() - 1] == "K"
+        return "N" if uses.noun * (3 + 99 * needed) > uses.adjective or not any(uses) else "J"
 
     def _resolve_quotes(self) -> None:
         """A short quotation with a capital is a title, and so one name. Other quotation marks go."""
-        letters, tokens = self._letters, self.tokens
-        marks = [i for i, letter in enumerate(letters) if letter == '"' and tokens[i] in '"“”']
-        for left, right in zip(marks[::2], marks[1::2], strict=False):
-            right -= letters[right - 1] in ",."
+        tokens, marks = self.tokens, [match.start() for match in re.finditer('"', self.tags)]
+        double = [i for i in marks if tokens[i] in '"“”']
+        for left, right in zip(double[::2], double[1::2], strict=False):
+            right -= self.tags[right - 1] in ",."
             if (
                 1 < right - left <= _MAX_TITLE
-                and left > 0
+                and left
                 and tokens[left + 1][0].isupper()
                 and "," not in tokens[left:right]
             ):
-                letters[left + 1 : right] = "P" * (right - left - 1)
-        for i, letter in enumerate(letters):
-            if (
-                letter == '"'
-                and tokens[i] in "'’"
-                and i
-                and tokens[i - 1][-1] == "s"
-                and self.spans[i - 1][1] == self.spans[i][0]
+                self.mark(left + 1, "P" * (right - left - 1))
+        for i in reversed(marks):
+            if tokens[i] in "'’" and i and tokens[i - 1][-1] == "s" and self.ends[i - 1] + 1 == self.ends[i]:
+                self.mark(i, "'")
+            elif self.tags[i] == '"':
+                del tokens[i], self.ends[i]
+        self.tags = self.tags.replace('"', "")
+
+    def join_compounds(self) -> None:
+        """Mark WordNet's compounds ("arms race") as nouns, and the small words inside names ("Bank of England")."""
+        words, known = self.lowered, english()
+        for match in _MAYBE_COMPOUND.finditer(self.tags):
+            i, plural = match.start(), match[0] in "Ssz"
+            if known.is_noun(f"{words[i - 1]} {known.singular(words[i]) if plural else words[i]}"):
+                self.mark(i - 1, "NJ"[self.tags[i - 1] in "JRGeE"] + "NS"[plural])
+        for match in _MAYBE_LINK.finditer(self.tags):
+            i, tags = match.start(), self.tags
+            if words[i] == "and":
+                if known.is_noun(" ".join(words[i - 1 : i + 2])):  # "rock and roll"
+                    self.mark(i - 1, "PPP" if tags[i + 1] in "PL" else "NNN")
+            elif tags[i - 1] in "PL" and (
+                (words[i] == "of" and (tags[i - 1] == "P" or tags[i - 2] in "PLD"))
+                or words[i] in _NAME_LINKS
+                or (words[i] == "the" and words[i + 1] in ("great", "elder", "younger"))
             ):
-                letters[i] = "'"
-        kept = [i for i, letter in enumerate(letters) if letter != '"']
-        self.spans, self.tokens, self._letters = ([column[i] for i in kept] for column in (self.spans, tokens, letters))  # type: ignore[assignment]
-
-    def _join_names(self) -> None:
-        """Mark WordNet's compounds as nouns, and the small words inside "Bank of England", "Leonardo da Vinci" and "rock and roll"."""
-        letters, words = self._letters, self.lowered
-        for i in range(1, len(letters)):
-            if (
-                letters[i - 1] in "NSJRnvgGeE"
-                and letters[i] in "NSnvszg"
-                and not {letters[i - 1], letters[i]} <= {"N", "S", "J"}
-            ):
-                last = english().singular(words[i]) if letters[i] in "Ssz" else words[i]
-                if english().is_noun(f"{words[i - 1]} {last}"):  # "arms race", "shift register"
-                    letters[i - 1 : i + 1] = ("J" if letters[i - 1] in "JRGeE" else "N") + (
-                        "S" if letters[i] in "Ssz" else "N"
-                    )
-        for i in range(1, len(letters) - 1):
-            if letters[i - 1] in "PL":
-                after = i + 1 + (words[i + 1] == "the" and i + 2 < len(letters))
-                if letters[after] in "PL" and (
-                    (words[i] == "of" and self._takes_of(i - 1))
-                    or words[i] in _NAME_LINKS
-                    or (words[i] == "the" and self.tokens[i + 1] in ("Great", "Elder", "Younger"))
-                ):
-                    letters[i:after] = "P" * (after - i)
-            if words[i] == "and" and letters[i] == "C" and english().is_noun(f"{words[i - 1]} and {words[i + 1]}"):
-                letters[i - 1 : i + 2] = "PPP" if letters[i + 1] in "PL" else "NNN"
-
-    def _takes_of(self, position: int) -> bool:
-        return self._letters[position] == "P" or self._letters[position - 1] in "PLD"
+                self.mark(i, "PP" if words[i + 1] == "the" else "P")
 
 
-_UNQUOTED = str.maketrans("", "", '"“”')
-
-
-def noun_phrases(text: str) -> tuple[Sentence, list[Phrase]]:
-    """Every simple noun phrase of a whole sentence."""
-    sentence = Sentence(text).analyse([])
-    return sentence, [sentence.trimmed(phrase) for phrase in sentence.beginning.values()]
+def analyse(sentences: list[Sentence]) -> None:
+    """Settle the tags and find the phrases. Cues that are marked first help, since noun phrases stand beside them."""
+    for sentence in sentences:
+        sentence.join_compounds()
+    for sentence, tags in zip(sentences, settle([sentence.tags for sentence in sentences]), strict=True):
+        sentence.chunk(tags)

@@ -16,6 +16,7 @@ from typing import TypeVar
 from gpu_transit.discovery.corpus import Batch, batches
 from gpu_transit.discovery.tagger import tagger
 from gpu_transit.events import stage
+from gpu_transit.threads import read_ahead
 
 T = TypeVar("T")
 
@@ -26,7 +27,7 @@ def map_corpus(run: Callable[[Batch], T], files: list[Path], text_field: str, wo
     first = list(islice(stream, 2))
     with stage("Reading text (bytes)", size) as advance:
         if workers == 1 or len(first) < 2:
-            for batch in chain(first, stream):
+            for batch in read_ahead(chain(first, stream)):
                 yield run(batch)
                 advance(batch.file_bytes)
             return

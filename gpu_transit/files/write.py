@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -101,6 +101,10 @@ def writing(path: PathLike, schema: pa.Schema) -> Iterator[Callable[[pa.Table], 
     with ExitStack() as stack:
         stream = stack.enter_context(replacing(path))
         if codec:  # a compressor closes the file under it, which `replacing` still has to sync
-            stream = stack.enter_context(open(stream.fileno(), "wb", closefd=False))
-            stream = stack.enter_context(lzma.open(stream, "wb") if codec == "xz" else pa.output_stream(stream, codec))
+            borrowed = stack.enter_context(os.fdopen(stream.fileno(), "wb", closefd=False))
+            stream = stack.enter_context(_compressed(borrowed, codec))
         yield stack.enter_context(writer(stream, schema))
+
+
+def _compressed(stream: IO[bytes], codec: str) -> Any:
+    return lzma.open(stream, "wb") if codec == "xz" else pa.output_stream(stream, codec)

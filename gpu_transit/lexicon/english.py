@@ -1,10 +1,12 @@
 """English words one at a time, for reading text: their parts of speech, singulars and classes. It needs no torch."""
 
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 
@@ -18,7 +20,6 @@ _UNCHANGING = frozenset(
     "billiards darts checkers earnings savings surroundings premises outskirts trousers jeans pants shorts scissors "
     "data media blues odds humanities".split()
 )
-_FIELD = re.compile(r"(?<!top)(?<!ep)(?<!lyr)(?<!crit)ics$")
 
 
 def wordnet_table(name: str) -> pa.Table:
@@ -34,34 +35,41 @@ class Uses(NamedTuple):
     adjective: int = 0
 
 
+_UNUSED = Uses()
+
+
 class English:
     def __init__(self) -> None:
         words, lemmas, synsets = map(wordnet_table, ("words", "lemmas", "synsets"))
         self._word_row = {word: row for row, word in enumerate(words["word"].to_pylist())}
-        self._uses = [words[role].to_numpy() for role in Uses._fields]
+        self._uses = np.stack([words[role].to_numpy() for role in Uses._fields], 1)
         irregular = words.select(["word", "singular"]).drop_null()
         self._irregular = dict(zip(*irregular.to_pydict().values(), strict=True))
+        self._irregular["bacteria"] = "bacterium"  # WordNet lists the plural as a lemma
         self._lemma_row = {lemma: row for row, lemma in enumerate(lemmas["lemma"].to_pylist())}
-        self._senses, self._ancestors = lemmas["senses"].combine_chunks(), synsets["ancestors"].combine_chunks()
-        self._kind = synsets["kind"].to_numpy()
+        self._senses, self._ancestors = _lists(lemmas["senses"]), _lists(synsets["ancestors"])
+        self._kind = synsets["kind"].to_numpy().tolist()
         self.singular, self.classes = lru_cache(1 << 17)(self._singular), lru_cache(1 << 16)(self._classes)
 
     def uses(self, word: str) -> Uses:
         row = self._word_row.get(word)
-        return Uses() if row is None else Uses(*(int(column[row]) for column in self._uses))
+        return _UNUSED if row is None else Uses(*self._uses[row].tolist())
 
     def is_noun(self, phrase: str) -> bool:
         return phrase in self._lemma_row
 
     def _singular(self, word: str) -> str:
         """The singular of a lower-case word that is used as a plural. "Species" and "physics" stay as they are."""
-        if (
-            word in _UNCHANGING
-            or (word.endswith(("ss", "us", "is"))
-            and not self.uses(word[:-1]).noun > self.uses(word).noun)
+        if word not in self._irregular and word not in _UNCHANGING:  # the two common cases, quickly
+            if not word.endswith(("s", "men")):
+                return word
+            if word[-1] == "s" and word[-2:-1] not in "ceisu" and word[:-1] in self._lemma_row:
+                return word[:-1]
+        if word in _UNCHANGING or (
+            word.endswith(("ss", "us", "is")) and not self.uses(word[:-1]).noun > self.uses(word).noun
         ):
             return word
-        if _FIELD.search(word) and self.uses(word).noun > 0 and self.uses(word).noun >= self.uses(word[:-1]).noun:
+        if word.endswith("ics") and self.uses(word).noun:  # a field of study
             return word
         stems = [word.removesuffix(plural) + singular for plural, singular in _ENDINGS if word.endswith(plural)]
         stems += [self._irregular[word]] if word in self._irregular else []
@@ -82,9 +90,15 @@ class English:
     def _classes(self, lemma: str) -> "Classes":
         if (row := self._lemma_row.get(lemma)) is None:
             return _NO_CLASSES
-        senses = self._senses[row].as_py()
-        above = frozenset(ancestor for sense in senses for ancestor in self._ancestors[sense].as_py())
-        return Classes(frozenset(senses), above, frozenset(int(self._kind[sense]) for sense in senses[:2]))
+        senses = self._senses(row)
+        above = frozenset().union(*map(self._ancestors, senses))
+        return Classes(frozenset(senses), above, frozenset(self._kind[sense] for sense in senses[:2]))
+
+
+def _lists(column: pa.ChunkedArray) -> Callable[[int], list[int]]:
+    lists = column.combine_chunks()
+    offsets, values = lists.offsets.to_numpy().tolist(), lists.values.to_numpy()
+    return lambda row: values[offsets[row] : offsets[row + 1]].tolist()
 
 
 class Classes(NamedTuple):

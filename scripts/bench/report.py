@@ -18,8 +18,9 @@ def _table(header: list[str], rows: Iterable[list[str]]) -> str:
 def _cost(run: dict | None) -> str:
     if not run:
         return "not run"
+    rate = f"; {run['megabytes'] / run['seconds']:.2f} MB/s" if "megabytes" in run else ""
     on_gpu = f" + {run['device_gb']:.1f} GB on the GPU" if run.get("device_gb") else ""
-    return f"{run['seconds']:.1f} s, {run['host_gb']:.1f} GB{on_gpu}"
+    return f"{run['seconds']:.1f} s, {run['host_gb']:.1f} GB{on_gpu}{rate}"
 
 
 def _completions(cases: list[dict]) -> str:

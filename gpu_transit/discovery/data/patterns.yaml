@@ -11,7 +11,6 @@
 - {name: such_c_as, forms: [such C as E]}
 
 # Further ones
-- {name: was_a, forms: [E was a C, E was an C], list: false, plural: false}
+- {name: was_a, forms: [E was a C, E was an C], list: false, plural: false, names: true}
 - {name: like, forms: [C like E], doubtful: true}
 - {name: include, forms: [C include E], verb: true}
-- {name: for_example, forms: [C e.g. E, C for example E, C notably E, C particularly E], doubtful: true}

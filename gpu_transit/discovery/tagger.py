@@ -176,7 +176,7 @@ class Tagger(dict[str, str]):
         if letter == "N":
             if not uses.noun and uses.adjective:
                 return "J"
-            return "n" if uses.verb * 5 > uses.noun + 1 else "N"
+            return "v" if uses.verb > 5 * uses.noun + 20 else "n" if uses.verb * 5 > uses.noun + 1 else "N"
         if letter == "V":
             return "V" if not uses.noun else "v" if uses.verb > uses.noun else "n"
         if letter == "G":

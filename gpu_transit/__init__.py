@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from gpu_transit.api import Completion, complete, features, sample, score, train
     from gpu_transit.diagnosis import Check, doctor
     from gpu_transit.discovery.extraction import extract
+    from gpu_transit.finders.finder import Finder, hypernyms
     from gpu_transit.models.model import Model, load_model
     from gpu_transit.taxonomy.graph import Taxonomy
     from gpu_transit.taxonomy.load import load
@@ -20,6 +21,7 @@ __all__ = [
     "Check",
     "Completion",
     "DeviceError",
+    "Finder",
     "InputError",
     "Model",
     "NotEnoughMemory",
@@ -29,6 +31,7 @@ __all__ = [
     "doctor",
     "extract",
     "features",
+    "hypernyms",
     "load",
     "load_model",
     "sample",
@@ -38,6 +41,8 @@ __all__ = [
 
 _HOMES = {
     "Check": "diagnosis",
+    "Finder": "finders.finder",
+    "hypernyms": "finders.finder",
     "Model": "models.model",
     "Taxonomy": "taxonomy.graph",
     "doctor": "diagnosis",

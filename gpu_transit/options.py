@@ -20,6 +20,14 @@ class Method(StrEnum):
     PAPER = "paper"
 
 
+class FinderName(StrEnum):
+    DEFAULT = "default"
+    FREQ = "freq"
+    FILTERED = "filtered"
+    SVM = "svm"
+    HMM = "hmm"
+
+
 class Strategy(StrEnum):
     """How the paper's method gets from a pair's triples to its score."""
 
@@ -61,7 +69,9 @@ class Options(LoadOptions, ScoringOptions, total=False):
 
 def choose(kind: type[Choice], value: str) -> Choice:
     if value not in list(kind):
-        raise InputError(f"{value!r} is not a {kind.__name__.lower()}. Choose from {', '.join(kind)}.")
+        raise InputError(
+            f"{value!r} is not a {kind.__name__.lower().removesuffix('name')}. Choose from {', '.join(kind)}."
+        )
     return kind(value)
 
 

@@ -10,6 +10,7 @@ import gpu_transit
 from gpu_transit.cli import arguments as arg
 from gpu_transit.cli.startup import import_nltk_alone
 from gpu_transit.errors import InputError
+from gpu_transit.options import FinderName
 
 STDOUT = Path("-")
 
@@ -159,6 +160,34 @@ def extract(
     """Build a counted taxonomy from English text, with Hearst patterns."""
     import_nltk_alone()
     gpu_transit.extract(**locals())
+
+
+@app.command()
+def hypernyms(
+    source: Annotated[Path, Argument(help="A taxonomy, or the output of `extract`.")],
+    term: Annotated[list[str] | None, Argument(help="Noun phrases to ask about.")] = None,
+    out: arg.Out = STDOUT,
+    terms: Annotated[Path | None, Option(help="A file with one more term a line.")] = None,
+    k: Annotated[int, Option("-k", help="The most answers for a term.")] = 5,
+    finder: Annotated[FinderName, Option(help="One of Ritter et al.'s, or all combined.")] = FinderName.DEFAULT,
+    corpus: Annotated[list[Path] | None, Option(help="Text to train the HMM on. Repeatable.")] = None,
+    vocabulary: Annotated[Path | None, Option(help="Answer only with these terms, one a line.")] = None,
+    no_wordnet: Annotated[bool, Option("--no-wordnet", help="Ignore the asked term's own WordNet entry.")] = False,
+    labels: arg.Labels = None,
+    model: Annotated[Path | None, Option(help="An SVM from --save-model, or a default model from `train`.")] = None,
+    save_model: Annotated[Path | None, Option(help="Where to save the SVM.")] = None,
+    text_field: arg.TextField = "text",
+    workers: arg.Workers = None,
+    seed: arg.Seed = 0,
+    columns: arg.Columns = None,
+    keep_case: arg.KeepCase = False,
+    device: arg.Device = "auto",
+    memory: arg.Memory = None,
+) -> None:
+    """Answer "what is X?" with ranked hypernyms, each with a probability and its source."""
+    options = dict(locals())
+    options |= {"terms": options.pop("term") or [], "terms_file": terms, "wordnet": not options.pop("no_wordnet")}
+    gpu_transit.hypernyms(**options)
 
 
 @app.command()

@@ -39,8 +39,8 @@ def likeness(graph: Taxonomy, concepts: Tensor, others: Tensor) -> Tensor:
     ours, theirs = (take(centre, take(slot, terms)).double() for terms in (concepts, others))
     has_centre = take(coherence, take(slot, concepts))[:, None] * take(coherence, take(slot, others)) > 0
     similar = ((ours @ theirs.T * (1 / BYTE**2) - 1) * _SHARPNESS).exp_() * has_centre
-    entry = take(words.entry, concepts)[:, None]
-    same_head = (entry == take(words.entry, others)) & (entry < len(words.nouns.senses))
+    entry = take(words.as_hypernym.entry, concepts)[:, None]
+    same_head = (entry == take(words.as_hypernym.entry, others)) & (entry < len(words.nouns.senses))
     return _on_grid(SAME_HYPERNYM * (concepts[:, None] == others) + SAME_HEAD * same_head + SIMILAR_HYPERNYM * similar)
 
 

@@ -43,14 +43,14 @@ def kinds(graph: Taxonomy) -> Kinds:
         below = Rows(offsets, graph.hyponym, len(graph.terms))
         lexical = take(
             words.as_hypernym.kinds,
-            torch.cat([take(words.entry, concepts), words.entry.new_full([1], len(words.nouns.senses))]),
+            torch.cat([take(words.as_hypernym.entry, concepts), slot.new_full([1], len(words.nouns.senses))]),
         )
 
         # A term with one hypernym could only echo that hypernym, so it brings its own senses and no more.
         is_linked = graph.up.lengths() > 1
         linked = where(is_linked)
         alone = downward * take(words.trust * ~is_linked, graph.hyponym)
-        from_alone = Rows(offsets, take(words.entry, graph.hyponym), len(words.as_hyponym.kinds)).times(
+        from_alone = Rows(offsets, take(words.as_hyponym.entry, graph.hyponym), len(words.as_hyponym.kinds)).times(
             alone, words.as_hyponym.kinds
         )
         linked_below, edges = below.renumber(slots(is_linked), len(linked))
@@ -82,7 +82,7 @@ def context_of(graph: Taxonomy, terms: Tensor) -> Tensor:
 
 def blend(words: Senses, terms: Tensor, context: Tensor) -> Tensor:
     """[terms, KINDS] Their own senses, as their context picks among them, together with the context itself."""
-    own = as_shares(take(words.as_hyponym.kinds, take(words.entry, terms)).mul_(context + 0.03))
+    own = as_shares(take(words.as_hyponym.kinds, take(words.as_hyponym.entry, terms)).mul_(context + 0.03))
     return as_shares(own.mul_(take(words.trust, terms)[:, None]).add_(context * 0.7))
 
 

@@ -47,7 +47,7 @@ def pair_signals(graph: Taxonomy, hyponyms: Hyponyms, a: Tensor, c: Tensor) -> C
         "kind_match": (dots(hyponyms.kind, row, to_bytes(members), which).double() + 0.01).log_(),
         "wordnet_own": under_c(hyponyms.own),
         "wordnet_inherited": under_c(hyponyms.inherited),
-        "same_head": (take(words.entry, a) == take(graph.lemma, c)) & take(words.is_phrase, a),
+        "same_head": (take(words.as_hyponym.entry, a) == take(graph.lemma, c)) & take(words.is_phrase, a),
         **_of_factors(graph, hyponyms, row, concepts, which),
         **_of_edges(graph, hyponyms, a, c),
     }

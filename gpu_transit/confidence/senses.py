@@ -17,6 +17,8 @@ _HEAD_TRUST = 0.3  # "palm springs" is no spring
 class Reading(NamedTuple):
     """How a lemma is read in one role."""
 
+    entry: Tensor
+    """[terms] The term's own lemma, else its head noun's, else the number of lemmas."""
     chance: Tensor
     """[entries of WordNet.senses]"""
     kinds: Tensor
@@ -25,10 +27,8 @@ class Reading(NamedTuple):
 
 class Senses(NamedTuple):
     nouns: WordNet
-    entry: Tensor
-    """[terms] The term's own lemma, else its head noun's, else the number of lemmas."""
     trust: Tensor
-    """[terms] How far that entry can be believed."""
+    """[terms] How far a hyponym's entry can be believed."""
     is_phrase: Tensor
     as_hyponym: Reading
     as_hypernym: Reading
@@ -37,7 +37,7 @@ class Senses(NamedTuple):
 
     def follow(self, terms: Tensor, reading: Reading, context: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Each sense, weighed by its term's row of `context`: an index into `terms`, the synset, its chance."""
-        entry = take(self.entry, terms)
+        entry = take(reading.entry, terms)
         known = (entry < len(self.nouns.senses)).nonzero()[:, 0]
         owner, position = self.nouns.senses.entries(take(entry, known))
         owner, synset = take(known, owner), take(self.nouns.senses.columns, position)
@@ -53,7 +53,8 @@ def senses(graph: Taxonomy) -> Senses:
     if graph.hidden is not None:
         head = head.masked_fill(torch.isin(head, graph.hidden), -1)
     entry = torch.where(graph.lemma >= 0, graph.lemma, head)
-    trust = torch.where(graph.lemma >= 0, 1.0, (head >= 0) * _HEAD_TRUST)
+    as_hyponym = head.masked_fill(~is_phrase, -1) if graph.blind_hyponyms else entry
+    trust = torch.where(as_hyponym == graph.lemma, 1.0, _HEAD_TRUST) * (as_hyponym >= 0)
 
     # Tagged counts, with a little for each untagged sense by its rank. A class is rarely a name or a leaf.
     lemma, synset = nouns.senses.owners(), nouns.senses.columns
@@ -63,10 +64,13 @@ def senses(graph: Taxonomy) -> Senses:
     as_class = torch.where(nouns.is_instance, 0.01, torch.where(below > 1, 1.0, 0.3))
     classlike = common * take(as_class, synset) * torch.where(nouns.capitalised, 0.2, 1.0)
 
-    def reading(weight: Tensor) -> Reading:
+    def reading(entry: Tensor, weight: Tensor) -> Reading:
         chance, rows = weight / take(totals(lemma, weight, len(nouns.senses)), lemma), len(nouns.senses) + 1
-        return Reading(chance, totals(lemma * KINDS + take(nouns.kind, synset), chance, rows * KINDS).view(rows, KINDS))
+        return Reading(
+            entry.masked_fill(entry < 0, rows - 1),
+            chance,
+            totals(lemma * KINDS + take(nouns.kind, synset), chance, rows * KINDS).view(rows, KINDS),
+        )
 
     breadth = (below.double().log() / below.max().double().log()).float()
-    entry = entry.masked_fill(entry < 0, len(nouns.senses))
-    return Senses(nouns, entry, trust, is_phrase, reading(common), reading(classlike), breadth)
+    return Senses(nouns, trust, is_phrase, reading(as_hyponym, common), reading(entry, classlike), breadth)

@@ -156,6 +156,8 @@ class Tagger(dict[str, str]):
         common, uses = self[lower], self._words.uses(lower)
         if common in "Ss" and self._words.uses(self._words.singular(lower)).noun > uses.name * (1 + 99 * before_name):
             return "S"
+        if common == "n" and uses.verb > 2 * uses.noun:  # "Use butter"
+            common = "v"
         is_word = lower in self._penn or uses.noun or uses.adjective
         is_name = uses.name > uses.noun + uses.adjective or (before_name and common not in "RGgEeI")
         return common if is_word and not is_name else letter
@@ -176,7 +178,7 @@ class Tagger(dict[str, str]):
         if letter == "N":
             if not uses.noun and uses.adjective:
                 return "J"
-            return "v" if uses.verb > 5 * uses.noun + 20 else "n" if uses.verb * 5 > uses.noun + 1 else "N"
+            return "n" if uses.verb * 5 > uses.noun + 1 else "N"
         if letter == "V":
             return "V" if not uses.noun else "v" if uses.verb > uses.noun else "n"
         if letter == "G":

@@ -32,6 +32,8 @@ class WordNet:
     """Synset → the synsets that it is a direct hyponym or an instance of."""
     ancestors: Rows
     """Synset → itself and every synset above it."""
+    names: pa.Array
+    """[synsets] Its first lemma."""
     is_instance: Tensor
     kind: Tensor
     """[synsets] The lexicographer file, such as noun.animal, as a number below KINDS."""
@@ -63,6 +65,7 @@ def wordnet() -> WordNet:
         capitalised=_tensor(lemmas["capitalised"].combine_chunks().values),
         hypernyms=_rows(synsets["hypernyms"], len(synsets)),
         ancestors=_rows(synsets["ancestors"], len(synsets)),
+        names=synsets["name"].combine_chunks(),
         is_instance=_tensor(synsets["instance"]),
         kind=_tensor(synsets["kind"]),
     )

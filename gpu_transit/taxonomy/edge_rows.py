@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gpu_transit.errors import InputError
 from gpu_transit.events import stage
@@ -15,6 +16,9 @@ from gpu_transit.taxonomy.columns import find_roles, is_edge_header, parse_colum
 from gpu_transit.threads import parallel_map, split
 
 MAX_ROWS = 2**30 - 1  # both ends of every row are numbered in 32 bits
+EVIDENCE = "left", "right", "is_a", "determiner_share", "proper"
+"""What `extract` keeps for the finders."""
+
 _REMEDY = "Mend the line, or say what the columns hold with --columns"
 
 
@@ -28,6 +32,8 @@ class EdgeRows:
     """What the user should know about how the rows were read."""
     directed: bool
     """False if nothing said which column is which, so that they may yet be swapped."""
+    evidence: dict[str, np.ndarray]
+    """Those of the `EVIDENCE` columns that the table has."""
 
 
 def read_edge_rows(source: TableLike, columns: str | Sequence[str] | None, keep_case: bool) -> EdgeRows:
@@ -42,7 +48,9 @@ def read_edge_rows(source: TableLike, columns: str | Sequence[str] | None, keep_
         )
         chunks = [chunk for role in ("hyponym", "hypernym") for chunk in split(sheet.text(roles[role]))]
         terms = parallel_map(lambda chunk: normalise(chunk, keep_case), chunks)
-        return EdgeRows(sheet.name, terms, counts, "" if "count" in roles else _uncounted(sheet, roles), directed)
+        return EdgeRows(
+            sheet.name, terms, counts, "" if "count" in roles else _uncounted(sheet, roles), directed, _evidence(sheet)
+        )
 
 
 def _uncounted(sheet: Sheet, roles: dict[str, int]) -> str:
@@ -72,3 +80,13 @@ def _choose_roles(sheet: Sheet, stated: dict[str, int] | None) -> tuple[dict[str
             "Add one, or say what they hold with --columns, as in --columns skip,hyponym,hypernym,count."
         )
     return dict(zip(("hyponym", "hypernym", "count"), range(width), strict=False)), False
+
+
+def _evidence(sheet: Sheet) -> dict[str, np.ndarray]:
+    found = find_roles(sheet.table.column_names, {name: [name] for name in EVIDENCE})
+    if len(found) < len(EVIDENCE):  # some other table's "left" need not be a number
+        return {}
+    proper = pc.is_in(pc.utf8_lower(sheet.text(found.pop("proper"))), pa.array(["true", "1"])).to_numpy()
+    return {name: read_numbers(sheet, column, name) for name, column in found.items()} | {
+        "proper": proper.astype(float)
+    }

@@ -1,7 +1,7 @@
 """The taxonomy as sparse tensors on one device."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
@@ -44,6 +44,10 @@ class Taxonomy:
     """[edges]"""
     count: Tensor
     """[edges] float64"""
+    evidence: dict[str, Tensor] = field(default_factory=dict)
+    """[edges] The pattern counts and marks from `extract`, if the file had them."""
+    blind_hyponyms: bool = False
+    """Whether to ignore each term's own WordNet entry wherever the term is the hyponym."""
     hidden: Tensor | None = None
     """Lemmas whose WordNet entries must not be used."""
 

@@ -15,8 +15,14 @@ from gpu_transit.transitivity.triples import Triples
 
 T = TypeVar("T")
 
+SMALL_GRAPH_CHAINS = 3_000_000
 UNIT_CHAINS = 1 << 28
 _CHAIN_BYTES = 128  # to find the candidates among a chain, and to hold its vote and pair if it is a triple
+
+
+def usual_minimum(graph: Taxonomy) -> int:
+    """The default method's intermediates: a small graph has hardly a pair with three, and can afford all with one."""
+    return 1 if graph.chains() <= SMALL_GRAPH_CHAINS else 3
 
 
 class Candidates:

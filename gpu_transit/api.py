@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from gpu_transit.models.model import Model
     from gpu_transit.taxonomy.graph import Taxonomy
 
+_ALMOST_NOTHING = 20  # edges
 _FEW_LABELS = 10  # at or above a threshold, to say anything about its precision
 
 
@@ -59,7 +60,7 @@ def complete(
     top: int | None = None,
     threshold: float | None = None,
     precision: float | None = None,
-    min_intermediates: int = 3,
+    min_intermediates: int | None = None,
     stop_concepts: StopConcepts = True,
     **options: Unpack[Options],
 ) -> Completion:
@@ -78,13 +79,12 @@ def complete(
     check_table_destination(out, [taxonomy, stop_concepts, *options.values()])
     loading, recipe = _begin(taxonomy, options)
     from gpu_transit.methods import choose_threshold, labelled_pairs
-    from gpu_transit.transitivity.candidates import Candidates
     from gpu_transit.transitivity.completion import rank_candidates
     from gpu_transit.transitivity.features import Features
 
     vague, graph = recipe.stop_concepts(stop_concepts), loading.finish()
     with graph.device.in_use():
-        model, candidates = recipe.train(graph), Candidates(graph, min_intermediates, graph.ids(vague))
+        model, candidates = recipe.train(graph), recipe.candidates(graph, min_intermediates, vague)
         labelled = labelled_pairs(model, candidates)
         bar = choose_threshold(recipe.method, labelled.curve, threshold, precision)
         scorer = recipe.scorer(model, Features(graph, candidates.lower_edges), candidates.hyponyms)
@@ -96,10 +96,14 @@ def complete(
     measured = measured if measured and (precision or measured.labels >= _FEW_LABELS) else None
     result = Completion(edges, tally.candidates, tally.triples, tally.accepted, bar, expected, measured)
     log.info(str(result))
-    if not tally.candidates and min_intermediates > 1:
-        log.warning(f"No missing pair has {min_intermediates} intermediates. Try a lower --min-intermediates.")
-    elif not len(edges) and tally.candidates:
-        log.warning(f"No candidate scores {bar:g}. Look at the best with --top, or label a sheet from `sample`.")
+    if not tally.candidates:
+        advice = "Try a lower --min-intermediates" if candidates.minimum > 1 else "The graph needs chains a → b → c"
+        log.warning(f"No missing pair has {candidates.minimum} or more intermediates. {advice}.")
+    elif not top and len(edges) < min(_ALMOST_NOTHING, tally.candidates / 100):
+        log.warning(
+            f"Few candidates score {bar:g}: the graph gives too little evidence to be sure of more. "
+            "Look at the best with --top, or label a sheet from `sample`."
+        )
     return result
 
 
@@ -108,7 +112,7 @@ def sample(
     out: PathLike | None = None,
     *,
     n: int = 300,
-    min_intermediates: int = 3,
+    min_intermediates: int | None = None,
     stop_concepts: StopConcepts = True,
     **options: Unpack[Options],
 ) -> pa.Table:
@@ -120,7 +124,6 @@ def sample(
     from gpu_transit.confidence.labels import refuse_to_replace_labels
     from gpu_transit.confidence.sampling import draw_sheet
     from gpu_transit.methods import labelled_pairs
-    from gpu_transit.transitivity.candidates import Candidates
     from gpu_transit.transitivity.features import Features
 
     if recipe.method is Method.PAPER:
@@ -128,7 +131,7 @@ def sample(
     refuse_to_replace_labels(out)
     vague, graph = recipe.stop_concepts(stop_concepts), loading.finish()
     with graph.device.in_use():
-        model, candidates = recipe.train(graph), Candidates(graph, min_intermediates, graph.ids(vague))
+        model, candidates = recipe.train(graph), recipe.candidates(graph, min_intermediates, vague)
         scorer = recipe.scorer(model, Features(graph, candidates.lower_edges), candidates.hyponyms)
         sheet = written(draw_sheet(candidates, scorer, n, labelled_pairs(model, candidates).every, recipe.seed), out)
     fewer = " (there are no more; a lower --min-intermediates gives some)" * (len(sheet) < n)

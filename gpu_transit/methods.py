@@ -22,7 +22,7 @@ from gpu_transit.models.training import regressor
 from gpu_transit.options import Method, ScoringOptions, Strategy, check_range, choose
 from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.taxonomy.load import load_on
-from gpu_transit.transitivity.candidates import Candidates
+from gpu_transit.transitivity.candidates import Candidates, usual_minimum
 from gpu_transit.transitivity.completion import Scorer
 from gpu_transit.transitivity.features import Features
 from gpu_transit.transitivity.paper import PAPER_STOP_CONCEPTS, PaperScorer, train_paper
@@ -62,6 +62,12 @@ class Recipe:
 
     def stop_concepts(self, choice: StopConcepts) -> list[str]:
         return stop_concepts(choice, PAPER_STOP_CONCEPTS if self.method is Method.PAPER else ())
+
+    def candidates(self, graph: Taxonomy, minimum: int | None, stop: list[str]) -> Candidates:
+        if minimum is None and self.method is Method.DEFAULT and usual_minimum(graph) == 1:
+            log.info("The graph is small, so one intermediate makes a candidate.")
+            minimum = 1
+        return Candidates(graph, minimum or 3, graph.ids(stop))
 
     def train(self, graph: Taxonomy, strategies: Sequence[Strategy] | None = None) -> Model:
         """The model that was given, or a new one that serves `strategies`: by default just this recipe's."""

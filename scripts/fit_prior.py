@@ -1,8 +1,9 @@
 """Refit the default method's weights, `gpu_transit/confidence/data/prior.json`.
 
-    python scripts/fit_prior.py hearst=hearst_counts.txt.gz
+    python scripts/fit_prior.py hearst=hearst_counts.txt.gz wikipedia=wikipedia.tsv medquad=medquad.tsv
 
-`scripts/data/labels-NAME.tsv.gz` holds model-labelled pairs of the graph NAME. The graphs cannot be redistributed,
+`scripts/data/labels-NAME.tsv.gz` holds model-labelled pairs of the graph NAME. The last two are the output of
+`extract`. The graphs cannot be redistributed,
 so a term is given by its hash. No pair of the judged test set is among them. The printed figures keep each hypernym
 inside one fold.
 """
@@ -16,7 +17,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import torch
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import GroupKFold
 
@@ -28,6 +30,8 @@ from gpu_transit.transitivity.features import Features
 
 LABELS = Path(__file__).with_name("data")
 HIDDEN_WEIGHT = 0.5
+RIDGE = 10.0
+CEILING = "graph_confirmation", "c_dominance", "chained_once", "wordnet_own", "c_phrase"
 
 
 def term_hash(term: str) -> str:
@@ -54,21 +58,44 @@ def examples(name: str, path: str) -> list[dict[str, np.ndarray]]:
     return [describe(known, False, True), *(describe(known & (part == i), True, i > 0) for i in range(3))]
 
 
+def fit(tables: list[np.ndarray], yes: np.ndarray, emphasis: np.ndarray) -> list[np.ndarray]:
+    """The weights of two logistic factors whose product is the probability. Each table's first column is ones."""
+    cut = tables[0].shape[1]
+    penalty = np.full(cut + tables[1].shape[1], RIDGE)
+    penalty[[0, cut]] = 0
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        factors = [expit(table @ part) for table, part in zip(tables, np.split(weights, [cut]), strict=True)]
+        chance = np.clip(factors[0] * factors[1], 1e-12, 1 - 1e-12)
+        error = emphasis * (chance - yes) / (1 - chance)
+        gradient = np.concatenate(
+            [table.T @ (error * (1 - factor)) for table, factor in zip(tables, factors, strict=True)]
+        )
+        return -emphasis @ np.log(
+            np.where(yes, chance, 1 - chance)
+        ) + penalty @ weights**2 / 2, gradient + penalty * weights
+
+    return np.split(minimize(loss, 3.0 * (np.arange(len(penalty)) == cut), jac=True, method="L-BFGS-B").x, [cut])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("graphs", nargs="+", metavar="NAME=PATH")
     parts = [part for graph in parser.parse_args().graphs for part in examples(*graph.split("=", 1))]
     data = {key: np.concatenate([part[key] for part in parts]) for key in parts[0] if key != "names"}
-    mean, spread = data["signals"].mean(0), data["signals"].std(0)
-    table, yes = (data["signals"] - mean) / spread, data["label"] == "yes"
-
-    def fit(rows: np.ndarray | slice) -> LogisticRegression:
-        weight = np.where(data["hidden"], HIDDEN_WEIGHT, 1)[rows]
-        return LogisticRegression(C=0.1, solver="newton-cholesky").fit(table[rows], yes[rows], weight)
-
-    chance = np.empty(len(yes))
+    names, yes = parts[0]["names"], data["label"] == "yes"
+    mean, spread = data["signals"].mean(0, float), data["signals"].std(0, float)
+    table = np.c_[np.ones(len(yes)), (data["signals"] - mean) / spread]
+    columns = {
+        "evidence": [0, *(1 + i for i, name in enumerate(names) if name != "c_dominance")],
+        "ceiling": [0, *(1 + names.index(name) for name in CEILING)],
+    }
+    emphasis, chance = np.where(data["hidden"], HIDDEN_WEIGHT, 1), np.empty(len(yes))
     for train, test in GroupKFold(5).split(table, groups=data["hypernym"]):
-        chance[test] = fit(train).predict_proba(table[test])[:, 1]
+        fitted = fit([table[train][:, used] for used in columns.values()], yes[train], emphasis[train])
+        chance[test] = np.prod(
+            [expit(table[test][:, used] @ w) for used, w in zip(columns.values(), fitted, strict=True)], 0
+        )
     for stratum in np.unique(data["stratum"]):
         rows = (data["stratum"] == stratum) & ~data["hidden"]
         weight, added = data["sampling_weight"] * rows, chance >= THRESHOLD
@@ -82,12 +109,15 @@ def main() -> None:
             f"{shares['no']:.1%} no, recall {weight @ (added & yes) / (weight @ yes):.3f}"
         )
 
-    final = fit(slice(None))
-    weights = final.coef_[0] / spread
-    named = {name: round(float(weight), 4) for name, weight in zip(parts[0]["names"], weights, strict=True)}
-    PRIOR.write_text(
-        json.dumps({"bias": round(float(final.intercept_[0] - weights @ mean), 4), "weights": named}, indent=1) + "\n"
-    )
+    prior = {}
+    for (factor, used), fitted in zip(
+        columns.items(), fit([table[:, used] for used in columns.values()], yes, emphasis), strict=True
+    ):
+        signals = np.array(used[1:]) - 1
+        weights = fitted[1:] / spread[signals]
+        named = {names[signal]: round(float(weight), 4) for signal, weight in zip(signals, weights, strict=True)}
+        prior[factor] = {"bias": round(float(fitted[0] - weights @ mean[signals]), 4), "weights": named}
+    PRIOR.write_text(json.dumps(prior, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from sklearn.metrics import average_precision_score
 import gpu_transit as gt
 from gpu_transit.compute.device import choose_device
 from gpu_transit.confidence.factors import RANK, factors
-from gpu_transit.confidence.scorer import THRESHOLD, Linear
+from gpu_transit.confidence.scorer import THRESHOLD, Prior
 from gpu_transit.confidence.signals import Signals
 from gpu_transit.taxonomy.queries import read_queries
 from gpu_transit.transitivity.features import Features, tables
@@ -112,7 +112,7 @@ def test_every_signal_has_a_weight_and_hidden_terms_give_wordnet_no_say(example)
     seen, blind = (
         Signals(Features(graph), a, None).table(a, c) for graph in (example, example.without_wordnet(["Dog", "animal"]))
     )
-    assert seen.keys() == Linear.prior().weights.keys()
+    assert seen.keys() == set(Prior.shipped().signals())
     for name in ("wordnet_own", "wordnet_inherited", "c_in_wordnet", "c_senses"):
         assert float(seen[name]) > 0 == float(blind[name])
 

@@ -42,7 +42,10 @@ Judge = Annotated[
     str | None,
     Option(help="Also ask this language model: a hub name or a folder.", metavar="LM", rich_help_panel=_SCORING),
 ]
-MinIntermediates = Annotated[int, Option(help="The fewest chains a → b → c that make a → c a candidate.")]
+MinIntermediates = Annotated[
+    int | None,
+    Option(help="The fewest chains a → b → c that make a → c a candidate.", show_default="3; 1 on a small graph"),
+]
 StopConcepts = Annotated[
     Path | None, Option(help="Terms too vague for an edge, one a line.", show_default="a general list")
 ]

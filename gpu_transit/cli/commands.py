@@ -45,7 +45,7 @@ def complete(
     precision: Annotated[
         float | None, Option(help="Add as many as --labels supports at this precision, such as 0.9.")
     ] = None,
-    min_intermediates: arg.MinIntermediates = 3,
+    min_intermediates: arg.MinIntermediates = None,
     stop_concepts: arg.StopConcepts = None,
     no_stop_concepts: arg.NoStopConcepts = False,
     method: arg.MethodName = None,
@@ -69,7 +69,7 @@ def sample(
     taxonomy: arg.Taxonomy,
     out: arg.Out = STDOUT,
     n: Annotated[int, Option("-n", help="How many rows to draw.")] = 300,
-    min_intermediates: arg.MinIntermediates = 3,
+    min_intermediates: arg.MinIntermediates = None,
     stop_concepts: arg.StopConcepts = None,
     no_stop_concepts: arg.NoStopConcepts = False,
     model: arg.ModelFile = None,

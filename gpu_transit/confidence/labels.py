@@ -69,13 +69,15 @@ def read_labels(source: TableLike) -> LabelFile:
 
 def refuse_to_replace_labels(path: PathLike | None) -> None:
     """Running `sample` twice must not cost anyone an afternoon's work."""
-    if path is None or not Path(path).is_file():
+    if path is None or not Path(path).is_file() or not Path(path).stat().st_size:
         return
     try:
         queries = read_queries(path)
         column = find_roles(queries.table.column_names, _COLUMNS).get("label")
-    except InputError:
-        return
+    except InputError:  # a sheet in another encoding, perhaps
+        raise InputError(
+            f"{path} exists and may hold labels. Remove it, or write the new sheet to another file."
+        ) from None
     if column is not None and pc.any(pc.not_equal(queries.sheet.text(column), "")).as_py():
         raise InputError(f"{path} already holds labels. Write the new sheet to another file.")
 

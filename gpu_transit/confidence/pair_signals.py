@@ -21,6 +21,8 @@ from gpu_transit.transitivity.features import tables
 
 Columns = dict[str, Tensor]
 
+_LARGE_ENOUGH = 30_000  # edges. In a graph of a few dozen, any hypernym holds a large share of them
+
 
 def pair_signals(graph: Taxonomy, hyponyms: Hyponyms, a: Tensor, c: Tensor) -> Columns:
     """[pairs] float32 columns. Fastest when equal `c` are adjacent."""
@@ -62,6 +64,9 @@ def _of_hypernyms(graph: Taxonomy, concepts: Tensor, members: Tensor) -> Columns
         "c_hub": scale.size.rarity(sizes),
         "c_sparsity": (sizes + 1).sqrt().reciprocal_(),
         "c_repetition": take(scale.repetition, concepts),
+        "c_thin_repetition": take(scale.repetition, concepts) * (sizes + 1).sqrt().reciprocal_(),
+        "c_dominance": sizes * (1 / max(len(graph.count), _LARGE_ENOUGH)),
+        "graph_confirmation": torch.full_like(sizes, scale.confirmation, dtype=torch.float32),
         "c_stop": take(scale.is_stop, concepts),
         "c_phrase": take(senses(graph).is_phrase, concepts),
         "c_in_wordnet": take(graph.lemma, concepts) >= 0,

@@ -50,9 +50,13 @@ class Curve:
         supported = np.minimum.reduce([self._precision - 1 / self._size, (1 + self._low) / 2, self._low + 0.1])
         if (enough := np.flatnonzero(supported >= precision - 1e-12)).size:
             return float(self.thresholds[enough[-1]])
+        if not len(self.thresholds):
+            raise InputError(
+                "None of the labelled pairs is a candidate. Pass the --min-intermediates that `sample` had."
+            )
         best = np.floor(supported.max(initial=0) * 100) / 100
         instead = f"They support --precision {best:g} at most" if best >= 0.3 else "They support no useful precision"
         raise InputError(
-            f"The {self._labels[-1] if len(self._labels) else 0:,} labelled candidates cannot support a precision of "
+            f"The {self._labels[-1]:,} labelled candidates cannot support a precision of "
             f"{precision:g}. {instead}. Label more rows from `sample --labels`, or ask for less."
         )

@@ -22,6 +22,8 @@ class Scales(NamedTuple):
     """What the factors give an edge that they explain well."""
     repetition: Tensor
     """[terms] The mean rarity of the counts from its hyponyms."""
+    confirmation: float
+    """How much of the graph was seen more than once, kept to the range that the weights were fitted on."""
     is_stop: Tensor
     """[terms] On the general list, whatever list a run filters by."""
 
@@ -39,5 +41,6 @@ def scales(graph: Taxonomy) -> Scales:
         Quantiles(take(tables(graph).edges["pmi"], edges)),
         max(float(rebuilt.sort().values[len(edges) * 9 // 10]), 1e-3),
         (graph.sum_down(weights(graph).rarity.double()) / sizes.clamp(min=1)).float(),
+        min(max(float(take(weights(graph).rarity, edges).cpu().numpy().mean(dtype=float)), 0.17), 0.9),
         torch.bincount(stop[stop >= 0], minlength=len(sizes)) > 0,
     )

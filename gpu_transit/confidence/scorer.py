@@ -22,7 +22,7 @@ from gpu_transit.transitivity.paper import Scores, rounded
 from gpu_transit.transitivity.triples import Triples
 
 PRIOR = Path(__file__).with_name("data") / "prior.json"
-THRESHOLD = 0.75
+THRESHOLD = 0.78
 """The default bar for adding an edge."""
 
 
@@ -31,15 +31,37 @@ class Linear:
     bias: float
     weights: dict[str, float]
 
-    @staticmethod
-    def prior() -> "Linear":
-        return Linear(**json.loads(PRIOR.read_text()))
-
     def __call__(self, columns: Columns) -> Tensor:
         total = torch.full_like(columns["edge"], self.bias, dtype=torch.float64)
         for name, weight in self.weights.items():
             total.add_(columns[name], alpha=weight)
         return total
+
+
+@dataclass(frozen=True)
+class Prior:
+    """The chance that the evidence points to an edge, times the chance that such evidence can be believed.
+
+    The second factor is a ceiling: however well a chain fits, its edges may be misread sentences.
+    """
+
+    evidence: Linear
+    ceiling: Linear
+
+    @staticmethod
+    def shipped() -> "Prior":
+        return Prior.of(json.loads(PRIOR.read_text()))
+
+    @staticmethod
+    def of(stored: dict) -> "Prior":
+        return Prior(Linear(**stored["evidence"]), Linear(**stored["ceiling"]))
+
+    def signals(self) -> list[str]:
+        return list(self.evidence.weights | self.ceiling.weights)
+
+    def __call__(self, columns: Columns) -> Tensor:
+        """[pairs] float64 log-odds."""
+        return torch.logit(self.evidence(columns).sigmoid_() * self.ceiling(columns).sigmoid_(), 1e-15)
 
 
 @dataclass(frozen=True)
@@ -60,8 +82,10 @@ class JudgeWeights:
 
 @dataclass(frozen=True)
 class Learned:
-    """The labelled pairs, as lists of equal length."""
+    """What labels add: `slope` times the prior's log-odds, `linear` in the signals, and the labelled pairs' pulls."""
 
+    slope: float
+    linear: Linear
     graph: list[float]
     """Terms, edges and total count of the graph that they were scored on."""
     hyponym: list[str]
@@ -83,7 +107,7 @@ def fingerprint(graph: Taxonomy) -> list[float]:
 class Parameters:
     """What a model file holds for the default method, beside the paper's forest."""
 
-    linear: Linear
+    prior: Prior
     judge: JudgeWeights | None = None
     learned: Learned | None = None
 
@@ -93,10 +117,14 @@ class Parameters:
     @staticmethod
     def of(model: Model) -> "Parameters":
         try:
-            linear, judge, learned = (model.parameters[key] for key in ("linear", "judge", "learned"))
-            if not linear["weights"].keys() <= Linear.prior().weights.keys():
+            prior, judge, learned = (model.parameters[key] for key in ("prior", "judge", "learned"))
+            learned = learned and Learned(**learned | {"linear": Linear(**learned["linear"])})
+            found = Parameters(Prior.of(prior), judge and JudgeWeights(**judge), learned)
+            if not {*found.prior.signals(), *(learned.linear.weights if learned else ())} <= {
+                *Prior.shipped().signals()
+            }:
                 raise KeyError("signals")
-            return Parameters(Linear(**linear), judge and JudgeWeights(**judge), learned and Learned(**learned))
+            return found
         except (KeyError, TypeError, AttributeError):
             raise InputError(f"{model.name} does not have this version's signals. Train it again.") from None
 
@@ -119,8 +147,9 @@ class DefaultScorer:
         return Scores(rounded(odds.sigmoid_() * (triples.a != triples.c)), strengths)
 
     def log_odds(self, part: Part) -> Tensor:
-        odds, hyponyms = self.parameters.linear(part.columns), self.signals.hyponyms
-        if self._correction:
+        odds, hyponyms = self.parameters.prior(part.columns), self.signals.hyponyms
+        if self._correction and (learned := self.parameters.learned):
+            odds += learned.slope * odds + learned.linear(part.columns)
             odds += self._correction(part.a, part.c, take(hyponyms.direction, hyponyms.rows(part.a)))
         if self._judge and (judged := self.parameters.judge):
             odds += judged.weight * judged.consult(self._judge, self.signals.graph, part.a, part.c, odds)

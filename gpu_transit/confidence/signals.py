@@ -43,6 +43,7 @@ class Signals:
                 # With neither an edge nor a chain, likeness to c's hyponyms is all that there is to go by.
                 columns["unlinked"] = (1 - columns["edge"]) * (1 - columns["chained"])
                 columns["unlinked_centre"] = columns["unlinked"] * columns["centre_cosine"] * columns["c_coherence"]
+                columns["lone_chain"] = columns["chained_once"] * columns["a_sparsity"]
                 return Part(a, c, columns)
 
         return self.graph.device.blocks(len(triples.a), _PAIR_BYTES, run), strengths

@@ -10,7 +10,7 @@ from gpu_transit.compute.exact import uniform
 from gpu_transit.compute.rows import pack, take, unpack, where
 from gpu_transit.confidence.correction import fit_correction
 from gpu_transit.confidence.labels import Labels
-from gpu_transit.confidence.scorer import JudgeWeights, Learned, Linear, Parameters, fingerprint
+from gpu_transit.confidence.scorer import JudgeWeights, Learned, Linear, Parameters, Prior, fingerprint
 from gpu_transit.confidence.signals import Signals
 from gpu_transit.confidence.weights import sample_edges
 from gpu_transit.events import log, stage
@@ -43,7 +43,7 @@ def vote_forest(graph: Taxonomy, seed: int) -> Forest | None:
 def train_default(
     graph: Taxonomy, forest: Forest | None, labels: Labels | None, judge: Judge | None, seed: int
 ) -> Model:
-    parameters = Parameters(Linear.prior(), _weigh_judge(graph, forest, judge) if judge else None)
+    parameters = Parameters(Prior.shipped(), _weigh_judge(graph, forest, judge) if judge else None)
     if labels:
         parameters = _learn(graph, forest, parameters, labels, judge, seed)
     return Model("default", {"triples": forest} if forest else {}, parameters.to_json())
@@ -67,7 +67,7 @@ def _weigh_judge(graph: Taxonomy, forest: Forest | None, judge: Judge) -> JudgeW
     lows = torch.cat([take(graph.hyponym, take(edges, onward)), take(graph.hyponym, edges[::16])])
     keys = pack(lows, torch.cat([take(graph.up.columns, entry), take(graph.hypernym, edges[::16])])).unique()
     a, c = unpack(take(keys, uniform(keys, seed=2).argsort()[: 20 * _ANCHORS]))
-    prior = Linear.prior()(_signals(graph, forest, a, c)).sigmoid()
+    prior = Prior.shipped()(_signals(graph, forest, a, c)).sigmoid()
     rows = where(prior >= _JUDGE_FLOOR / 3)[:_ANCHORS]
     logits = judge.logits(*(graph.names(take(end, rows)).to_pylist() for end in (a, c))).cpu().double().numpy()
     chance = take(prior, rows).cpu().numpy()
@@ -84,21 +84,20 @@ def _learn(
 ) -> Parameters:
     a, c = (torch.from_numpy(end).to(graph.device.torch) for end in (labels.a, labels.c))
     columns = _signals(graph, forest, a, c)
-    signals = torch.stack([columns[name] for name in before.linear.weights], 1).cpu().double().numpy()
+    signals = torch.stack([columns[name] for name in before.prior.signals()], 1).cpu().double().numpy()
     with stage("Learning from labels"):
-        fit = fit_correction(graph, a, c, before.linear(columns).cpu().numpy(), signals, labels.yes, seed)
+        fit = fit_correction(graph, a, c, before.prior(columns).cpu().numpy(), signals, labels.yes, seed)
     held_out, judged = fit.held_out, before.judge
     if judge and judged:
         opinion = judged.consult(judge, graph, a, c, torch.from_numpy(held_out).to(a.device)).cpu().numpy()
         judged = replace(judged, weight=_refit_weight(judged.weight, opinion, held_out, labels.yes))
         held_out = held_out + judged.weight * opinion
 
-    changes = zip(before.linear.weights.items(), fit.weights, strict=True)
-    weights = {name: round((1 + fit.slope) * weight + float(change), 6) for (name, weight), change in changes}
-    linear = Linear(round((1 + fit.slope) * before.linear.bias + fit.bias, 6), weights)
+    linear = Linear(round(fit.bias, 6), dict(zip(before.prior.signals(), fit.weights.round(6).tolist(), strict=True)))
     lists = labels.yes, labels.weight, fit.pull.round(6), (1 / (1 + np.exp(-held_out))).round(6)
     names = graph.names(a).to_pylist(), graph.names(c).to_pylist()
-    return Parameters(linear, judged, Learned(fingerprint(graph), *names, *(column.tolist() for column in lists)))
+    learned = Learned(round(fit.slope, 6), linear, fingerprint(graph), *names, *(column.tolist() for column in lists))
+    return Parameters(before.prior, judged, learned)
 
 
 def _refit_weight(start: float, opinion: np.ndarray, odds: np.ndarray, yes: np.ndarray) -> float:

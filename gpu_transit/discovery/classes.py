@@ -94,6 +94,8 @@ def class_before(s: Sentence, cue: int, items: list[Phrase], form: Form) -> Phra
     if form.is_verb:
         return _subject(s, cue)
     tags, words = s.tags, s.lowered
+    if form.is_doubtful and tags[cue - 1] != "," and not re.search("[BMVE]", tags) and s.text.startswith(s.tokens[0]):
+        return None  # the cue is the sentence's verb: "Dogs like bones"
     position = before_brackets(s, cue - (tags[cue - 1] in ",(:"))
     earliest = max(position - _LOOK_BACK, tags.rfind("K", 0, position), tags.rfind(";", 0, position))
     distance, options = 1.5 * (words[position - 1] in ("others", "those", "some", "ones")), []

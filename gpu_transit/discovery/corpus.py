@@ -22,7 +22,7 @@ _PLAIN_CUTS = [
     re.compile(pattern, re.DOTALL)
     for pattern in (rb".*\n[ \t\r]*\n", rb".*[a-z]{4}[.!?]\s+(?=[A-Z])", rb".*\s", rb".*(?=[^\x80-\xbf])")
 ]
-_WIKI_RECORD = re.compile(r'<doc id="([^"]*)"[^\n]*\n(.*?)(?:^</doc>|\Z)', re.DOTALL | re.MULTILINE)
+_WIKI_RECORD = re.compile(r'<doc id="([^"]*)"[^\n]*\n(.*?)(\n</doc>|(?=\n<doc id=")|\Z)', re.DOTALL)
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -63,7 +63,11 @@ def batches(path: Path, text_field: str) -> Iterator[Batch]:
     with source.open() as stream:
         held = stream.read(_BATCH_BYTES)
         if held.startswith(b"PAR1"):
-            whole = path if path.is_file() and not source.codec else io.BytesIO(held + stream.read())
+            whole = (
+                path
+                if path.is_file() and not source.codec
+                else io.BytesIO(held + b"".join(iter(lambda: stream.read(_BATCH_BYTES), b"")))
+            )
             yield from _parquet_batches(whole, source.name, text_field)
             return
         held = held.removeprefix(b"\xef\xbb\xbf")
@@ -83,6 +87,10 @@ def batches(path: Path, text_field: str) -> Iterator[Batch]:
 
 def _kind(head: bytes, path: Path) -> str:
     ending = (path.with_suffix("") if path.suffix in CODECS else path).suffix.lower()
+    if ending in (".csv", ".tsv"):
+        raise InputError(
+            f"{path} is a table, whose rows would run together as prose. Save it as JSON Lines or Parquet."
+        )
     if ending in (".jsonl", ".ndjson", ".json") or re.match(rb'\s*\{\s*"[^"\n]*"\s*:', head):
         return "json"
     return "wiki" if re.match(rb'\s*<doc id="', head) else "text"
@@ -138,7 +146,12 @@ class Reader:
                 if line.strip():
                     yield from self._json(batch, number, line)
         elif batch.kind == "wiki":
-            yield from (Document(record[1], record[2]) for record in _WIKI_RECORD.finditer(self._decoded(batch)))
+            text = self._decoded(batch)
+            for record in _WIKI_RECORD.finditer(text):
+                line = 0 if record[3] else batch.line + text.count("\n", 0, record.start())
+                yield from (
+                    self._bad(batch, line, "this <doc> has no </doc>") if line else [Document(record[1], record[2])]
+                )
         else:
             yield Document(batch.name, self._decoded(batch), batch.offset)
 

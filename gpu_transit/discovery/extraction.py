@@ -79,6 +79,8 @@ def extract(
                 counts.add(found.evidence)
                 write(found.matches)
                 totals = [total + part for total, part in zip(totals, found[2:], strict=True)]
+        if totals[2] and not totals[1]:
+            raise InputError(f"All {totals[2]:,} records are bad or lack the field {text_field!r}. Check --text-field.")
         with stage("Counting"):
             taxonomy = counts.taxonomy()
         written(taxonomy, out)

@@ -45,6 +45,8 @@ _PHRASE = re.compile(
 )
 # An adjective that stands where a list needs a noun: "such as Finnish", "and other chemicals".
 _HEADLESS = re.compile(r"J(?<=[DAK,NJ]J)(?=[.)(;:KOBMWV]|,[NSPLDAC])")
+_VERBLESS = re.compile(r"[DJNP]*[SL],?K[^BMVE]*")
+_NOUN_AFTER_NOUN = re.compile(r"N(?<=[NPL]N)(?![,C])")
 _MAYBE_COMPOUND = re.compile(r"[nvszg](?<=[NSJRnvgGeE].)|[NS](?<=[RnvgGeE].)")
 _MAYBE_LINK = re.compile(r"[OCNJID.](?<=[PL].)(?=D?[PL])|C(?<=[NnSs].)(?=[NnSs])")
 _PADDING = 6  # full stops after the tags, which also lie "before" them, so that looking around needs no checks
@@ -82,6 +84,8 @@ class Sentence:
         self.tags = self.tags[:start] + letters + self.tags[start + len(letters) :]
 
     def chunk(self, tags: str) -> None:
+        if _VERBLESS.fullmatch(tags) and self.tokens[-1] == ".":
+            tags = self._with_a_verb(tags)
         self.tags = _HEADLESS.sub(self._noun_if_it_can_be, tags + "." * _PADDING)
         beginning, ending, new = self.beginning, self.ending, tuple.__new__  # the hottest loop of all
         for match in _PHRASE.finditer(self.tags):
@@ -135,6 +139,15 @@ class Sentence:
                 break
             start += 1
         return Phrase(first, start, stop, head)
+
+    def _with_a_verb(self, tags: str) -> str:
+        """A sentence has a verb. In "Countries such as China export steel" it was taken for a noun."""
+        for match in _NOUN_AFTER_NOUN.finditer(tags, tags.rfind("K")):
+            at, uses = match.start(), english().uses(self.lowered[match.start()])
+            likely = uses.verb * (4 if tags[at - 1] == "N" else 12) > uses.noun
+            if likely and not english().is_noun(f"{self.lowered[at - 1]} {self.lowered[at]}"):
+                return tags[:at] + "V" + tags[at + 1 :]
+        return tags
 
     def _noun_if_it_can_be(self, match: re.Match[str]) -> str:
         uses = english().uses(self.lowered[match.start()])

@@ -36,7 +36,7 @@ _TOKEN = re.compile(
     rf"""(?x) [ ][A-Za-z]++(?=[ ,]|\.\Z) | ,    # most tokens, quickly
     | \s*+ (?:
         (?:[A-Za-z]\.){{2,}}(?!\w)              # U.S.
-      | [A-Z]\.(?=\s+[A-Z])                     # an initial
+      | [A-Z]\.(?=\s+[A-Za-z])                  # an initial, also of a genus
       | (?=[A-Za-z]{{2,4}}\.) (?:{"|".join(map(str.capitalize, _TITLES))}|etc|vs)\.
       | ['’]s\b
       | \d+(?:[.,]\d+)+(?:%|(?:-\w+)*)

@@ -94,7 +94,7 @@ _CONTEXTS = [
     ("nvsz", ["[NSPLns),CRT]"], "[DAX]", "V"),
     ("nv", ["[SLs]"], "[^BMK]", "V"),
     ("nvsz", ["[NSPL]R"], "", "V"),
-    ("v", ["[NPn]"], f"{_ENDS}|[Ss]", "N"),
+    ("v", ["[Nn]"], f"{_ENDS}|[Ss]", "N"),
     ("v", ["[Ss]"], "", "N"),
     ("z", ["[NPn]"], f"{_ENDS}|[VvW]", "S"),
     ("s", ["[NPn]"], "[JNn#]", "V"),

@@ -98,11 +98,13 @@ class Judged:
 
     def ablation(self, model: Model) -> dict[str, float]:
         """AP with each group of signals silenced and the other weights as they are."""
-        linear = Parameters.of(model).linear
+        prior = Parameters.of(model).prior
 
         def without(names: tuple[str, ...]) -> Model:
-            weights = {name: weight for name, weight in linear.weights.items() if name not in names}
-            return replace(model, parameters=Parameters(Linear(linear.bias, weights)).to_json())
+            weights = {name: weight for name, weight in prior.evidence.weights.items() if name not in names}
+            return replace(
+                model, parameters=Parameters(replace(prior, evidence=Linear(prior.evidence.bias, weights))).to_json()
+            )
 
         return {group: self.ap(self.scores(without(names))) for group, names in SIGNAL_GROUPS.items()}
 

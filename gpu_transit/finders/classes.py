@@ -4,6 +4,7 @@ from bisect import bisect_left
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from gpu_transit.confidence.senses import Reading, senses
@@ -15,6 +16,7 @@ from gpu_transit.taxonomy.graph import Taxonomy
 
 _BULK = 2000  # look-ups, from which on one pass over all the terms is quicker than a search for each
 _TOO_BROAD = 0.85  # of `Senses.breadth`: "organism" and all above it, but not "person"
+_BROAD = 0.72
 _PER_LINK = 0.93
 
 
@@ -37,7 +39,12 @@ class Classes:
 
         # How much it says to be under each synset. The top of WordNet, and its unplaced abstractions, say little.
         breadth, kind = senses(graph).breadth.cpu().numpy(), nouns.kind.numpy()
-        self.worth = np.where(breadth > _TOO_BROAD, 0, np.where((kind == 0) | self.is_vague[self.of_synset], 0.25, 1))
+        jargon = (breadth > _BROAD) & pc.match_substring(nouns.names, " ").to_numpy(
+            zero_copy_only=False
+        )  # "causal agent"
+        self.worth = np.where(
+            breadth > _TOO_BROAD, 0, np.where((kind == 0) | jargon | self.is_vague[self.of_synset], 0.25, 1)
+        )
 
     def terms(self, spellings: list[str]) -> np.ndarray:
         """The graph's number for each normalised term, or -1."""

@@ -119,7 +119,11 @@ class Finder:
         is_default = self._kind is FinderName.DEFAULT
         if self._uses_wordnet:  # the default leaves room for what the text says
             sources.insert(
-                0, ("wordnet", from_wordnet(classes, lemmas, (k + 1) // 2 if is_default else k, self._allowed))
+                0,
+                (
+                    "wordnet",
+                    from_wordnet(classes, lemmas, (k + 1) // 2 if is_default else k, self._allowed, is_default),
+                ),
             )
         itself = np.where(ids >= 0, ids, np.where(lemmas >= 0, classes.of_lemma[lemmas], -1))
         row, answer, score, source = best_answers(classes, sources, itself, self._allowed, k, is_default)

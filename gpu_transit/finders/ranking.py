@@ -8,20 +8,27 @@ from scipy.sparse import csr_array
 from gpu_transit.finders.classes import Classes, by_row_and_value, rank_in_runs
 from gpu_transit.lexicon.wordnet import wordnet
 
+_RARE = 8
 _AGREEMENT = 0.5  # sources overlap, so a second one counts for this much of an independent witness
 
 
-def from_wordnet(classes: Classes, lemmas: np.ndarray, most: int, allowed: np.ndarray | None) -> csr_array:
+def from_wordnet(
+    classes: Classes, lemmas: np.ndarray, most: int, allowed: np.ndarray | None, common_only: bool
+) -> csr_array:
     """[terms, classes] The direct hypernyms of each lemma's senses. They are sure, and the commonest sense is first."""
     nouns, asked = wordnet(), np.flatnonzero(lemmas >= 0)
-    owner, sense = nouns.senses.follow(torch.from_numpy(lemmas[asked]))
+    owner, entry = nouns.senses.entries(torch.from_numpy(lemmas[asked]))
+    if common_only:  # "dog" as an insult: never seen in a corpus where the first sense often is
+        first = nouns.sense_counts[nouns.senses.offsets[lemmas[asked]]][owner]
+        owner, entry = (column[(nouns.sense_counts[entry] + 1) * _RARE > first] for column in (owner, entry))
+    sense = nouns.senses.columns[entry]
     link, synset = nouns.hypernyms.follow(sense)
     row, answer = asked[owner[link].numpy()], classes.of_synset[synset.numpy()]
     usable = (classes.worth[synset.numpy()] == 1) & (classes.lemma[answer] != lemmas[row])
     usable &= True if allowed is None else allowed[answer]
     row, answer = row[usable], answer[usable]
-    first = np.sort(np.unique(row * classes.size + answer, return_index=True)[1])
-    row, answer, rank = row[first], answer[first], rank_in_runs(row[first])
+    once = np.sort(np.unique(row * classes.size + answer, return_index=True)[1])
+    row, answer, rank = row[once], answer[once], rank_in_runs(row[once])
     kept = rank < most
     return csr_array((1 - rank[kept] * 1e-6, (row[kept], answer[kept])), (len(lemmas), classes.size))
 

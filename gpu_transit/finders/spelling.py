@@ -61,6 +61,8 @@ def endings(terms: list[str], classes: Classes) -> tuple[np.ndarray, np.ndarray]
         tails = [
             " ".join([*core[start:-1], words.singular(core[-1])]) for start in range(" of " not in term, len(core))
         ]
+        if tails and (uses := words.uses(tails[-1])).name > uses.noun:  # "Borland Delphi" is no Delphi
+            tails = []
         longest.append(next((tail for tail in tails if words.is_noun(tail)), ""))
         last.append(tails[-1] if tails else "")
     lemmas = classes.lemmas(longest), classes.lemmas(last)

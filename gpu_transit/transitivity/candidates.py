@@ -29,7 +29,7 @@ class Candidates:
     """Pairs with no edge a → c, a ≠ c, at least `minimum` intermediates, and no stop concept at either end."""
 
     def __init__(self, graph: Taxonomy, minimum: int, stop: Tensor) -> None:
-        self.graph, self._minimum = graph, minimum
+        self.graph, self.minimum = graph, minimum
         allowed = torch.ones(len(graph.terms), dtype=torch.bool, device=stop.device)
         allowed[stop[stop >= 0]] = False
 
@@ -47,7 +47,7 @@ class Candidates:
 
     def includes(self, a: Tensor, c: Tensor) -> Tensor:
         """Whether each pair of known terms is a candidate."""
-        enough = overlaps(self.graph.device, self.graph.up, a, self.graph.down, c) >= self._minimum
+        enough = overlaps(self.graph.device, self.graph.up, a, self.graph.down, c) >= self.minimum
         return enough & take(self._allowed, a) & take(self._allowed, c) & (a != c) & (self.graph.edge(a, c) < 0)
 
     def units(self) -> list[slice]:
@@ -71,6 +71,6 @@ class Candidates:
 
     def _triples(self, tops: Tensor) -> Triples:
         with stage("candidates"):
-            paths = frequent_paths(self.graph.device, self.graph.down, self._below, tops, self._slot, self._minimum)
+            paths = frequent_paths(self.graph.device, self.graph.down, self._below, tops, self._slot, self.minimum)
             lower, a = take(self._edges, paths.second), take(self.hyponyms, paths.end)
             return Triples(lower, paths.first, paths.pair, a, paths.start)

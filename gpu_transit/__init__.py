@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from gpu_transit.api import Completion, complete, features, sample, score, train
     from gpu_transit.diagnosis import Check, doctor
     from gpu_transit.discovery.extraction import extract
+    from gpu_transit.experiments.runner import run
     from gpu_transit.finders.finder import Finder, hypernyms
     from gpu_transit.models.model import Model, load_model
     from gpu_transit.taxonomy.graph import Taxonomy
@@ -34,6 +35,7 @@ __all__ = [
     "hypernyms",
     "load",
     "load_model",
+    "run",
     "sample",
     "score",
     "train",
@@ -43,6 +45,7 @@ _HOMES = {
     "Check": "diagnosis",
     "Finder": "finders.finder",
     "hypernyms": "finders.finder",
+    "run": "experiments.runner",
     "Model": "models.model",
     "Taxonomy": "taxonomy.graph",
     "doctor": "diagnosis",

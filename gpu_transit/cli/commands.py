@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import gpu_transit
 from gpu_transit.cli import arguments as arg
+from gpu_transit.cli.configured import Configurable
 from gpu_transit.cli.startup import import_nltk_alone
 from gpu_transit.errors import InputError
 from gpu_transit.options import FinderName
@@ -36,7 +37,7 @@ def _root(
     pass
 
 
-@app.command()
+@app.command(cls=Configurable)
 def complete(
     taxonomy: arg.Taxonomy,
     out: arg.Out = STDOUT,
@@ -64,7 +65,7 @@ def complete(
     gpu_transit.complete(**_with_stop_concepts(**locals()))
 
 
-@app.command()
+@app.command(cls=Configurable)
 def sample(
     taxonomy: arg.Taxonomy,
     out: arg.Out = STDOUT,
@@ -91,7 +92,7 @@ def _with_stop_concepts(stop_concepts: Path | None, no_stop_concepts: bool, **op
     return options | {"stop_concepts": stop_concepts or not no_stop_concepts}
 
 
-@app.command()
+@app.command(cls=Configurable)
 def train(
     taxonomy: arg.Taxonomy,
     out: Annotated[Path, Option("--out", "-o", help="Where to write the model.")],
@@ -108,7 +109,7 @@ def train(
     gpu_transit.train(**locals())
 
 
-@app.command()
+@app.command(cls=Configurable)
 def features(
     taxonomy: arg.Taxonomy,
     triples: Annotated[Path, Argument(help="A table with the columns a, b, c.")],
@@ -122,7 +123,7 @@ def features(
     gpu_transit.features(**locals())
 
 
-@app.command()
+@app.command(cls=Configurable)
 def score(
     taxonomy: arg.Taxonomy,
     rows: Annotated[Path, Argument(help="A table with the columns hyponym, hypernym or a, b, c.", metavar="FILE")],
@@ -143,7 +144,7 @@ def score(
     gpu_transit.score(**locals())
 
 
-@app.command()
+@app.command(cls=Configurable)
 def extract(
     text: Annotated[
         list[Path], Argument(help="Files, folders or -: plain text, JSON Lines, Parquet or WikiExtractor's output.")
@@ -162,7 +163,7 @@ def extract(
     gpu_transit.extract(**locals())
 
 
-@app.command()
+@app.command(cls=Configurable)
 def hypernyms(
     source: Annotated[Path, Argument(help="A taxonomy, or the output of `extract`.")],
     term: Annotated[list[str] | None, Argument(help="Noun phrases to ask about.")] = None,
@@ -188,6 +189,20 @@ def hypernyms(
     options = dict(locals())
     options |= {"terms": options.pop("term") or [], "terms_file": terms, "wordnet": not options.pop("no_wordnet")}
     gpu_transit.hypernyms(**options)
+
+
+@app.command()
+def run(
+    config: Annotated[Path, Argument(help="A YAML file, or a packaged config's name, such as liang2017 or quick.")],
+    out: Annotated[
+        Path | None, Option("--out", "-o", help="The folder to write to.", show_default="results/NAME")
+    ] = None,
+    overrides: Annotated[
+        list[str] | None, Option("--set", help="Change a setting. Repeatable.", metavar="KEY=VALUE")
+    ] = None,
+) -> None:
+    """Run an experiment, and write results.json and report.html."""
+    gpu_transit.run(config, out, overrides or ())
 
 
 @app.command()

@@ -44,7 +44,7 @@ class LabelFile:
     queries: Queries
     rows: np.ndarray
     """The rows that have a label."""
-    yes: np.ndarray
+    verdicts: np.ndarray
     weight: np.ndarray | None
 
 
@@ -63,8 +63,8 @@ def read_labels(source: TableLike) -> LabelFile:
     for row, verdict in zip(rows, verdicts, strict=True):
         if verdict not in VERDICTS:
             raise sheet.error(int(row), f"{verdict!r} is not a label. Write yes, no or vague, or leave it blank.")
-    yes = np.array([VERDICTS[verdict] == "yes" for verdict in verdicts])
-    return LabelFile(queries, rows, yes, _weights(sheet, roles["weight"])[rows] if "weight" in roles else None)
+    meant = np.array([VERDICTS[verdict] for verdict in verdicts])
+    return LabelFile(queries, rows, meant, _weights(sheet, roles["weight"])[rows] if "weight" in roles else None)
 
 
 def refuse_to_replace_labels(path: PathLike | None) -> None:
@@ -99,7 +99,9 @@ def resolve_labels(graph: Taxonomy, files: list[LabelFile]) -> Labels:
             ends = [pc.replace_substring_regex(column, "^'", "") for column in ends]
         weights = np.ones(len(file.rows)) if file.weight is None else file.weight
         a, c = (graph.ids(column).tolist() for column in ends)
-        for row, pair, yes, weight in zip(file.rows, zip(a, c, strict=True), file.yes, weights, strict=True):
+        for row, pair, yes, weight in zip(
+            file.rows, zip(a, c, strict=True), file.verdicts == "yes", weights, strict=True
+        ):
             if min(pair) < 0:
                 unknown += 1
             elif pairs.setdefault(pair, (yes, weight))[0] != yes:

@@ -1,7 +1,7 @@
 """A whole corpus as numbers, with each noun phrase as one token."""
 
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,8 @@ from gpu_transit.lexicon.terms import normalise
 MAX_LENGTH = 128  # tokens; the rest of a longer sentence is dropped
 
 
-class Tokens(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Tokens:
     spellings: pa.Array
     """Sorted, normalised words and phrases."""
     ids: np.ndarray

@@ -1,5 +1,6 @@
 """The hypernymy benchmarks, by the protocol of Roller, Kiela and Nickel (2018)."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,9 @@ from scipy.stats import spearmanr
 from sklearn.metrics import average_precision_score
 
 from gpu_transit.api import score
+from gpu_transit.errors import InputError
+from gpu_transit.experiments.config import OnTaxonomy, Workshop
+from gpu_transit.experiments.findings import Cell, Findings, Table
 from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.taxonomy.queries import read_queries
 
@@ -21,6 +25,30 @@ BENCHMARKS = {
     "HyperLex": ("hyperlex_rnd.tsv", 0.53),
 }
 """Each one's file, and the figure for their SVD of PPMI on the Hearst graph."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HypernymySettings(OnTaxonomy):
+    benchmarks: Path
+    """The `data` folder of Roller et al.'s hypernymysuite."""
+
+
+def run_hypernymy(settings: HypernymySettings, shop: Workshop) -> Findings:
+    if missing := [file for file, _ in BENCHMARKS.values() if not (settings.benchmarks / file).exists()]:
+        raise InputError(
+            f"{settings.benchmarks} lacks {', '.join(missing)}. Name the folder that has all the benchmarks."
+        )
+    graph = shop.graph(settings)
+    figures = {
+        name: evaluate_benchmark(graph, settings.benchmarks / file, settings.seed)
+        for name, (file, _) in BENCHMARKS.items()
+    }
+    rows: list[dict[str, Cell]] = [
+        {"benchmark": name, "gpu-transit": figure, "SVD of PPMI, on the Hearst graph": BENCHMARKS[name][1]}
+        for name, figure in figures.items()
+    ]
+    note = "Average precision on the test fold; Spearman's ρ for HyperLex. The sets' terms are hidden from WordNet."
+    return Findings({**figures}, {"benchmarks": Table("Against Roller et al. 2018", rows, note)})
 
 
 def evaluate_benchmark(graph: Taxonomy, path: Path, seed: int) -> float:

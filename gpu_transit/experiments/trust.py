@@ -1,4 +1,4 @@
-"""The default method against the paper's, on judged pairs that nothing was fitted on."""
+"""Measures of a scorer on judged pairs that nothing was fitted on."""
 
 from dataclasses import replace
 
@@ -7,13 +7,13 @@ import pyarrow as pa
 from sklearn.metrics import average_precision_score
 
 from gpu_transit.api import complete, score, train
+from gpu_transit.confidence.labels import read_labels
 from gpu_transit.confidence.scorer import Linear, Parameters
 from gpu_transit.errors import InputError
 from gpu_transit.events import stage
 from gpu_transit.files.read import TableLike
 from gpu_transit.models.model import Model
 from gpu_transit.taxonomy.graph import Taxonomy
-from gpu_transit.taxonomy.queries import VERDICTS, read_queries
 
 FOLDS = 5
 SIGNAL_GROUPS = {
@@ -32,11 +32,10 @@ class Judged:
     """A uniform sample of a graph's candidates, labelled yes, vague or no."""
 
     def __init__(self, graph: Taxonomy, source: TableLike, seed: int) -> None:
-        queries = read_queries(source)
-        self.graph, self.seed = graph, seed
-        self.labels = np.array([VERDICTS[cell.strip().lower()] for cell in queries.table["label"].to_pylist()])
-        self.yes = self.labels == "yes"
-        self.table = pa.table([*queries.terms, self.labels], names=["hyponym", "hypernym", "label"])
+        file, self.graph, self.seed = read_labels(source), graph, seed
+        ends = [column.take(file.rows) for column in (file.queries.terms[0], file.queries.terms[-1])]
+        self.labels, self.yes = file.verdicts, file.verdicts == "yes"
+        self.table = pa.table([*ends, self.labels], names=["hyponym", "hypernym", "label"])
 
     def scores(self, model: Model, judge: str | None = None) -> np.ndarray:
         return score(self.graph, self.table, model=model, judge=judge)["score"].to_numpy()
@@ -55,14 +54,14 @@ class Judged:
         return {"judged": int(added.sum()), **shares, "recall": float((added & self.yes).sum() / self.yes.sum())}
 
     def without_labels(self, model: Model) -> dict[str, float | None]:
-        result = complete(self.graph, model=model)
+        result = complete(self.graph, model=model, min_intermediates=3)
         summary = {"ap": self.ap(self.scores(model)), "added": len(result.edges), "expected": result.expected_precision}
         return summary | self.verdicts(self.among(result.edges))
 
     def folds(self) -> np.ndarray:
         return np.random.default_rng(self.seed).permutation(len(self.yes)) % FOLDS
 
-    def learning_curve(self, sizes: list[int]) -> dict[int, float]:
+    def learning_curve(self, sizes: tuple[int, ...]) -> dict[int, float]:
         """AP of each fold's pairs, from that many labels of the other folds."""
         fold, curve = self.folds(), {}
         with stage("Learning curve", len(sizes) * FOLDS) as advance:

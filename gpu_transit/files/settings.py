@@ -1,5 +1,7 @@
 """YAML files, loaded so that nothing in them is run."""
 
+import difflib
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import yaml
@@ -27,3 +29,24 @@ def parse_yaml(content: bytes | str, name: str) -> Any:
         raise InputError(
             f"{name}{line}: {getattr(error, 'problem', None) or 'this is not UTF-8 text'}. Mend the YAML."
         ) from None
+
+
+def read_settings(path: PathLike) -> dict[str, Any]:
+    """A file of `key: value` lines. A key may be written in any case, and with - for _."""
+    content = read_yaml(path)
+    if not isinstance(content, dict):
+        raise InputError(f"{path} is not a config. Write one `key: value` a line.")
+    return {as_key(key): value for key, value in content.items()}
+
+
+def as_key(name: object) -> str:
+    return str(name).strip().lower().replace("-", "_")
+
+
+def check_keys(given: Iterable[str], valid: Collection[str], source: object) -> None:
+    for key in given:
+        if key not in valid:
+            nearest = difflib.get_close_matches(key, valid, n=1, cutoff=0)[0]
+            raise InputError(
+                f"{source}: unknown key {key!r}. Did you mean {nearest!r}? Valid keys: {', '.join(valid)}."
+            )

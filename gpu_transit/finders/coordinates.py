@@ -30,7 +30,9 @@ _NOUNS = b"NSPL"
 
 def phrase_vectors(device: Device, corpus: Tokens, seed: int) -> tuple[Tensor, Tensor, Tensor]:
     """The noun phrases among the spellings, how often each occurs, and [phrases, 3 * STATES] int8 unit vectors."""
-    ids, tags, lengths = (torch.from_numpy(part.copy()).to(device.torch) for part in corpus[1:])
+    ids, tags, lengths = (
+        torch.from_numpy(part.copy()).to(device.torch) for part in (corpus.ids, corpus.tags, corpus.lengths)
+    )
     size = len(corpus.spellings)
     word = take(slots(torch.bincount(ids, minlength=size) >= _COMMON), ids)
     tokens = torch.where(word >= 0, word + 256, tags.int())

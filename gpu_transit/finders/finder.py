@@ -13,12 +13,14 @@ from torch import Tensor
 from gpu_transit.confidence.labels import read_labels, resolve_labels
 from gpu_transit.confidence.training import train_default, vote_forest
 from gpu_transit.discovery.corpus import Corpus, corpus_files
+from gpu_transit.discovery.tokens import Tokens, read_tokens
 from gpu_transit.errors import InputError
 from gpu_transit.events import log, stage
 from gpu_transit.files.read import TableLike, read_terms
 from gpu_transit.files.write import check_destination, check_table_destination, written
 from gpu_transit.finders.classes import Classes, best_in_rows, picking
 from gpu_transit.finders.combined import Evidence
+from gpu_transit.finders.coordinates import Coordinates
 from gpu_transit.finders.patterns import by_frequency, by_svm, train_pattern_model
 from gpu_transit.finders.ranking import best_answers, from_wordnet
 from gpu_transit.lexicon.english import english
@@ -48,7 +50,7 @@ class Finder:
         source: Taxonomy | TableLike,
         *,
         finder: str = "default",
-        corpus: Corpus | None = None,
+        corpus: Corpus | Tokens | None = None,
         labels: TableLike | list[TableLike] | None = None,
         model: Model | File | None = None,
         vocabulary: File | Iterable[str] | None = None,
@@ -87,12 +89,9 @@ class Finder:
                 self._edges = self._as_matrix(by_frequency(graph, self._kind is FinderName.FILTERED))
             self._coordinates = None
             if corpus:
-                from gpu_transit.discovery.tokens import read_tokens
-                from gpu_transit.finders.coordinates import Coordinates
-
-                self._coordinates = Coordinates(
-                    classes, read_tokens(corpus, text_field, graph.keep_case, workers or thread_count()), seed
-                )
+                if not isinstance(corpus, Tokens):
+                    corpus = read_tokens(corpus, text_field, graph.keep_case, workers or thread_count())
+                self._coordinates = Coordinates(classes, corpus, seed)
         english()
 
     def __call__(self, terms: str | Iterable[str], k: int = 5) -> pa.Table:
@@ -169,7 +168,7 @@ class Finder:
         return by_svm(self._graph, self._svm) if self._svm else None
 
     def _check(
-        self, corpus: Corpus | None, labels: object, model: Model | None, seed: int, workers: int | None
+        self, corpus: Corpus | Tokens | None, labels: object, model: Model | None, seed: int, workers: int | None
     ) -> None:
         check_range("--seed", seed, 0)
         check_range("--workers", workers, 1, 4096)
@@ -184,7 +183,7 @@ class Finder:
             raise InputError(
                 f"{model.name} does not suit --finder {self._kind}, or comes with --labels. Leave one of them out."
             )
-        if corpus:
+        if corpus and not isinstance(corpus, Tokens):
             corpus_files(corpus)
 
 

@@ -1,0 +1,1 @@
+"""The configs that ship in the package, as `gpu_transit.configs`."""

@@ -98,7 +98,17 @@ class Benchmark:
             path.write_text("".join(f"{low}\t{high}\t1\n" for low, high in edges))
             commands[f"`complete --model`, {name}"] = ["complete", path, "--columns", FORWARD, *trained, *out]
         runs = {name: self.command(*arguments) for name, arguments in commands.items()}
-        return runs | {f"Python, {self.name}": self.inside("api", self.teacher, FORWARD)}
+        runs[f"`hypernyms`, {self.name}, one term"] = self.command("hypernyms", self.teacher, "dog", *out)
+        settings = "--set", f"taxonomy={self.teacher}", "--set", f"device={self.device}"
+        runs[f"`run liang2017`, {self.name}"] = measure(
+            sys.executable, "-m", "gpu_transit", "run", "liang2017", *settings, "-o", self.folder / "liang"
+        )
+        jobs = {
+            f"Python, {self.name}": "api",
+            f"Python, {self.name} graph": "finder",
+            "One HMM step on 500,000 tokens": "hmm",
+        }
+        return runs | {name: self.inside(job, self.teacher, FORWARD) for name, job in jobs.items()}
 
 
 def awkward_graphs() -> dict[str, object]:

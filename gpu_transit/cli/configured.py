@@ -1,7 +1,7 @@
 """Let any command take its options from a YAML file."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from typer.core import TyperCommand
 
@@ -31,12 +31,16 @@ class Configurable(TyperCommand):
         settings, parameters = read_settings(path), {str(parameter.name): parameter for parameter in self.params}
         check_keys(settings, parameters, path)
         for key, value in settings.items():
-            parameter: Any = parameters[key]
+            parameter = parameters[key]
             takes_many = parameter.multiple or parameter.nargs == -1
             if isinstance(value, dict) or (isinstance(value, list) and not takes_many):
                 raise InputError(f"{path}: {key} takes one value here. Sweeps belong to `gpu-transit run`.")
             values = [str(one) for one in (value if isinstance(value, list) else [value])]
-            if parameter.type.name == "path":
+            if _mentions_path(get_type_hints(self.callback)[key]):
                 values = [one if one == "-" else str(path.parent / Path(one).expanduser()) for one in values]
             settings[key] = None if value is None else values if takes_many else values[0]
         return settings
+
+
+def _mentions_path(hint: Any) -> bool:
+    return hint is Path or any(map(_mentions_path, get_args(hint)))

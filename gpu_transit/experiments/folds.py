@@ -1,5 +1,6 @@
 """Cross-validation on WordNet's triples. Scaling and selection, too, see only the training folds."""
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -23,6 +24,8 @@ from gpu_transit.transitivity.triples import triples_between
 
 SCHEMES = "random folds", "each b in one fold"
 METRICS = "accuracy", "precision", "recall", "f1"
+
+_ONE_AT_A_TIME = threading.Lock()
 
 Predict = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 """From training rows, their labels and test rows to a number for each test row, positive for yes."""
@@ -117,8 +120,17 @@ def classifiers(device: Device) -> dict[str, Predict]:
 
         return predict
 
+    def alone(predict: Predict) -> Predict:
+        """The search uses every core, and sets BLAS's thread count for the whole process while it does."""
+
+        def locked(train: np.ndarray, yes: np.ndarray, test: np.ndarray) -> np.ndarray:
+            with _ONE_AT_A_TIME:
+                return predict(train, yes, test)
+
+        return locked
+
     neighbours = {
-        f"{name}{k}-NN": scaled(KNeighborsClassifier, n_neighbors=k, weights=weights)
+        f"{name}{k}-NN": alone(scaled(KNeighborsClassifier, n_neighbors=k, weights=weights))
         for name, weights in (("", "uniform"), ("weighted ", "distance"))
         for k in (5, 15, 50)
     }

@@ -5,6 +5,8 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import baseline
@@ -14,6 +16,7 @@ import torch
 
 import gpu_transit as gt
 from gpu_transit.compute.primitives import overlaps
+from gpu_transit.models.hmm import Hmm, pack_sentences
 from gpu_transit.transitivity.candidates import Candidates
 from gpu_transit.transitivity.similarity import concepts
 from gpu_transit.transitivity.triples import Triples
@@ -53,6 +56,36 @@ def api(graph: gt.Taxonomy, path: str, columns: str) -> dict:
         "score 1 pair": lambda: gt.score(graph, edges[:1], model=model),
     }
     return {"calls": {name: [_seconds(call), _seconds(call)][1] for name, call in calls.items()}}
+
+
+def finder(graph: gt.Taxonomy, path: str, columns: str) -> dict:
+    """Four in five of the terms are the graph's, and the rest are new phrases."""
+    rng, terms = np.random.default_rng(), np.array(graph.terms.to_pylist(), object)
+    known, size = rng.permutation(terms)[:80_000], 100_000 - min(len(terms), 80_000)
+    asked, started = [*known, *(rng.choice(terms, size) + " " + rng.choice(terms, size))], time.perf_counter()
+    ask = gt.Finder(graph)
+    calls = {"make a `Finder`": time.perf_counter() - started, "ask it 100,000 terms": _seconds(lambda: ask(asked))}
+    calls["ask it one term (median)"] = float(np.median([_seconds(partial(ask, term)) for term in asked[::1000]]))
+    return {"calls": calls}
+
+
+def hmm(graph: gt.Taxonomy, path: str, columns: str) -> dict:
+    """One step of Baum-Welch: 32 states, 500,000 tokens, 10,000 words."""
+    rng, device = np.random.default_rng(), graph.device
+    lengths, words = rng.integers(5, 46, 20_000), 10_000
+    tokens = rng.zipf(1.2, lengths.sum()) % words
+    model, ours = Hmm.random(torch.ones(words, device=device.torch), 32, 0), torch.from_numpy(tokens).to(device.torch)
+    calls = {
+        "gpu-transit": _seconds(
+            lambda: model.improved(ours, pack_sentences(device, torch.from_numpy(lengths).to(device.torch), 32))
+        )
+    }
+    if find_spec("hmmlearn"):
+        from hmmlearn.hmm import CategoricalHMM
+
+        peer = CategoricalHMM(32, n_features=words, n_iter=1, implementation="scaling")
+        calls["hmmlearn"] = _seconds(lambda: peer.fit(tokens[:, None], lengths))
+    return {"calls": calls}
 
 
 def floors(graph: gt.Taxonomy, path: str, columns: str) -> dict:

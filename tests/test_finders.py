@@ -1,0 +1,176 @@
+import itertools
+import random
+
+import numpy as np
+import pytest
+import torch
+from graphs import as_table, load_rows, rows_of
+from hmmlearn.hmm import CategoricalHMM
+from sklearn.svm import SVC
+
+import gpu_transit as gt
+from gpu_transit.models import hmm
+from gpu_transit.models.svm import train_svm
+
+COLUMNS = ["hyponym", "hypernym", "count", "left", "right", "is_a", "determiner_share", "proper"]
+CITIES = "paris london rome berlin madrid vienna boston chicago tokyo cairo".split()
+FRUITS = "apple pear plum mango peach cherry banana lemon apricot melon".split()
+
+
+def extracted():
+    """Right pairs are seen on both sides of their class, and wrong ones often, but on one side only."""
+    rows = [
+        (term, kind, 4, 2, 2, 1, 0.0, kind == "city")
+        for kind, terms in (("city", CITIES), ("fruit", FRUITS))
+        for term in terms
+    ]
+    rows += [(term, "world", 6, 0, 6, 0, 0.0, term in CITIES) for term in CITIES + FRUITS]
+    return as_table(
+        [*rows, ("zorblat", "city", 4, 2, 2, 1, 0.0, True), ("zorblat", "world", 6, 0, 6, 0, 0.0, True)], COLUMNS
+    )
+
+
+def answers(table):
+    return table["hypernym"].to_pylist()
+
+
+@pytest.fixture(scope="module")
+def finder(example, default_model):
+    return gt.Finder(example, model=default_model)
+
+
+@pytest.mark.parametrize(
+    ("name", "best"), [("freq", "world"), ("filtered", "city"), ("svm", "city"), ("default", "city")]
+)
+def test_each_finder_ranks_by_its_own_evidence(name, best):
+    table = gt.hypernyms(extracted(), ["Zorblat", "qqq"], finder=name)
+    scores = table["score"].to_pylist()
+    assert (answers(table)[0], set(table["hyponym"].to_pylist())) == (best, {"zorblat"})
+    assert scores == sorted(scores, reverse=True)
+    assert 0 < min(scores) <= max(scores) < 1
+
+
+def test_wordnet_comes_first_unless_it_is_ignored():
+    assert rows_of(gt.hypernyms(extracted(), "mango", finder="freq", k=3), "hypernym", "source") == [
+        ("fruit tree", "wordnet"), ("edible fruit", "wordnet"), ("world", "freq"),
+    ]  # fmt: skip
+    assert answers(gt.hypernyms(extracted(), ["mango", "walrus"], finder="freq", wordnet=False)) == ["world", "fruit"]
+
+
+def test_without_wordnet_a_terms_own_entry_is_no_signal_either():
+    def ask(term):
+        rows = [(low, high, 3) for low in (term, "dog", "cat") for high in ("pet", "animal")] + [("pet", "animal", 2)]
+        return rows_of(gt.hypernyms(as_table(rows), term, wordnet=False), "hypernym", "score")
+
+    assert ask("ferret") == ask("ferrzt") != []
+
+
+def test_the_default_answers_from_heads_and_lookalikes(finder, caplog):
+    assert rows_of(finder("enormous zorblat dogs", k=1), "hypernym", "source") == [("dog", "head")]
+    drugs = [(name + "mycin", "antibiotic", 9) for name in ("strepto", "neo", "erythro", "vanco", "azithro")]
+    with caplog.at_level("INFO", "gpu_transit"):
+        table = gt.hypernyms(as_table(drugs), ["zorbamycin", "xq"], k=1)
+    assert rows_of(table, "hyponym", "hypernym", "source") == [("zorbamycin", "antibiotic", "similar")]
+    assert "1 with no evidence" in caplog.text
+
+
+def test_the_default_prefers_the_specific_and_skips_synonyms():
+    rows = [(a, c, 9) for a in ("zorb", "ford", "sedan", "jeep") for c in ("car", "automobile", "vehicle", "thing")]
+    found = answers(gt.hypernyms(as_table(rows), "zorb", k=10))
+    assert len({"car", "automobile"} & set(found)) == 1
+    assert "thing" not in found[:3]
+
+
+def test_answers_do_not_depend_on_the_other_terms_or_on_k(finder, example):
+    terms = example.terms.to_pylist()[:2500]
+    together = rows_of(finder(terms, k=7), "hyponym", "hypernym", "score")
+    assert [term for term, _ in itertools.groupby(row[0] for row in together)] == [
+        t for t in terms if t in {row[0] for row in together}
+    ]
+    for term in terms[::311]:
+        assert rows_of(finder(term, k=7), "hyponym", "hypernym", "score") == [row for row in together if row[0] == term]
+    assert all(a != c for a, c, _ in together)
+
+
+def test_a_vocabulary_limits_the_answers(example, default_model, tmp_path):
+    (tmp_path / "v.txt").write_text("Animal\nplant\n")
+    (tmp_path / "t.txt").write_text("horse\tConcept\n\nHorse\n")
+    table = gt.hypernyms(example, terms_file=tmp_path / "t.txt", vocabulary=tmp_path / "v.txt", model=default_model)
+    assert answers(table)[0] == "animal"
+    assert set(answers(table)) <= {"animal", "plant"}
+
+
+def test_an_svm_learns_from_labels_and_is_saved(tmp_path):
+    contrary = as_table(
+        [(a, c, c == "world") for a, c in rows_of(extracted(), *COLUMNS[:2])[:40]], [*COLUMNS[:2], "label"]
+    )
+    trained = gt.hypernyms(extracted(), "zorblat", finder="svm", labels=contrary, save_model=tmp_path / "m")
+    assert answers(trained) == ["world", "city"]
+    assert gt.hypernyms(extracted(), "zorblat", finder="svm", model=tmp_path / "m").equals(trained)
+    with pytest.raises(gt.InputError, match="needs left, right"):
+        gt.hypernyms(extracted().select(COLUMNS[:3]), "zorblat", finder="svm", model=tmp_path / "m")
+
+
+def test_an_svm_says_which_features_a_plain_taxonomy_lacks(caplog):
+    gt.hypernyms(extracted().select(COLUMNS[:3]), "zorblat", finder="svm")
+    assert "lacks left, right, is_a, determiner_share" in caplog.text
+
+
+def test_stored_svm_follows_the_librarys_decisions(device):
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(300, 3))
+    yes = table[:, 0] ** 2 + rng.normal(size=300) * 0.5 > 1
+    chance = (
+        train_svm(device, table, yes, 0).probability(device, torch.from_numpy(table).to(device.torch)).cpu().numpy()
+    )
+    scaled = (table - table.mean(0)) / table.std(0)
+    decisions = SVC(gamma=1 / 3, class_weight="balanced").fit(scaled, yes).decision_function(scaled)
+    assert np.corrcoef(np.log(chance / (1 - chance)), decisions)[0, 1] > 0.9999
+    assert chance.mean() == pytest.approx(yes.mean(), abs=0.03)
+
+
+def test_the_hmm_agrees_with_hmmlearn(device):
+    lengths = torch.tensor([5, 1, 0, 9, 9, 2, 30], device=device.torch)
+    tokens = torch.randint(7, [56], generator=torch.Generator().manual_seed(0)).to(device.torch)
+    model = hmm.Hmm.random(torch.ones(7, device=device.torch), 3, seed=1)
+    batches = hmm.pack_sentences(load_rows([("a", "b", 1)], device, 24 * 3 * 20).device, lengths, 3)
+    assert len(batches) > 1
+
+    peer = CategoricalHMM(3, n_features=7, n_iter=1, init_params="")
+    start, transition, emission = (table.cpu().double().numpy() for table in model)
+    peer.startprob_, peer.transmat_, peer.emissionprob_ = start, transition, emission.T
+    data = tokens.cpu().numpy()[:, None], [n for n in lengths.tolist() if n]
+    improved, log_likelihood = model.improved(tokens, batches, smoothing=0)
+    assert log_likelihood == pytest.approx(peer.score(*data), rel=1e-5)
+    for positions, states in model.in_context(tokens, batches):
+        assert states[:, 3:6].cpu().numpy() == pytest.approx(
+            peer.predict_proba(*data)[positions.cpu().numpy()], abs=1e-5
+        )
+    peer.fit(*data)
+    for ours, theirs in zip(improved, (peer.startprob_, peer.transmat_, peer.emissionprob_.T), strict=True):
+        assert ours.cpu().numpy() == pytest.approx(theirs, abs=1e-5)
+
+
+def test_the_hmm_answers_for_a_phrase_that_is_in_no_pattern(device, tmp_path):
+    rng = random.Random(0)
+    lines = [f"We flew to {rng.choice([*CITIES, 'quuxville']).title()} on time." for _ in range(400)]
+    lines += [f"They peel a {rng.choice(FRUITS)} and eat it." for _ in range(400)]
+    (tmp_path / "t.txt").write_text(" ".join(rng.sample(lines, 800)))
+    graph = load_rows(rows_of(extracted(), *COLUMNS[:3]), device)
+    table = gt.hypernyms(graph, "Quuxville", finder="hmm", corpus=tmp_path / "t.txt", workers=1)
+    assert {"location", "region"} <= set(answers(table))
+    assert max(table["score"].to_pylist()) <= 0.2
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"finder": "hmm"}, "Pass --corpus"),
+        ({"finder": "best"}, "not a finder"),
+        ({"finder": "filtered"}, "no left and right"),
+        ({"k": 0}, "out of range"),
+    ],
+)
+def test_bad_options_are_refused(example, options, message):
+    with pytest.raises(gt.InputError, match=message):
+        gt.hypernyms(example, "dog", **options)

@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 import gpu_transit as gt
+from gpu_transit.models.svm import classifier
 from gpu_transit.models.training import regressor
 
 
@@ -48,3 +49,13 @@ def test_cudf_has_the_calls_that_group():
     assert list(inspect.signature(cudf.DataFrame.from_arrow).parameters) == ["table"]
     assert "as_index" in inspect.signature(cudf.DataFrame.groupby).parameters
     assert "preserve_index" in inspect.signature(cudf.DataFrame.to_arrow).parameters
+
+
+def test_cuml_takes_the_settings_of_the_other_classifiers():
+    from cuml.neighbors import KNeighborsClassifier
+
+    settings = {"kernel": "rbf", "gamma": 0.25, "class_weight": "balanced"}
+    machine = classifier("cuML", **settings)
+    assert machine.get_params().items() >= settings.items()
+    assert callable(machine.decision_function)
+    assert KNeighborsClassifier(n_neighbors=5, weights="distance").get_params()["weights"] == "distance"

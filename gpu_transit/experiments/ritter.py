@@ -91,9 +91,11 @@ def run_ritter(settings: RitterSettings, shop: Workshop) -> Findings:
     }
     recall = {name: [recall_at(*curves[kind][name], settings.precision) for kind in NOUNS] for name in answers}
     rows = [{"finder": name, **_beside_the_paper(found, _PAPER_RECALL.get(name))} for name, found in recall.items()]
+    from_wordnet = sum(verdicts.get(row[:2], False) for row in answers["WordNet"]) / max(len(answers["WordNet"]), 1)
     note = (
         f"{len(by_kind['proper'])} proper and {len(by_kind['common'])} common phrases. Recall is the share of them "
         f"with a right answer. A vague answer is wrong, and so are the {unjudged:,} that to-judge.tsv leaves blank. "
+        f"WordNet's count as right, as in the paper; {from_wordnet:.0%} of them were judged so. "
         "The paper's figures are at precision 0.9, from 117M web pages."
     )
     plain = {name: curve(found, verdicts, set(nouns)) for name, found in alone.items()}
@@ -122,13 +124,16 @@ def _finder(graph: Taxonomy, finder: str, tokens: Tokens | None, wordnet: bool, 
 
 
 def curve(answers: Answers, verdicts: Verdicts, phrases: set[str]) -> tuple[list[float], list[float]]:
-    """Recall and precision at each threshold, with equal scores taken together, and WordNet's answers as one."""
+    """Recall and precision at each threshold, with equal scores taken together.
+
+    As in the paper, WordNet's answers come first and count as right.
+    """
     rows = sorted(
-        ((1 if source == "wordnet" else score, a, c) for a, c, score, source in answers if a in phrases), reverse=True
+        ((2 if source == "wordnet" else score, a, c) for a, c, score, source in answers if a in phrases), reverse=True
     )
     covered, right, points = set(), 0, {}
     for given, (score, a, c) in enumerate(rows, 1):
-        if verdicts.get((a, c)):
+        if score == 2 or verdicts.get((a, c)):
             covered.add(a)
             right += 1
         points[score] = len(covered) / len(phrases), right / given

@@ -11,7 +11,6 @@ dependencies:
   - nltk>=3.9
   - numba>=0.61
   - numpy>=2.0
-  - psutil>=5.9
   - pyarrow>=21
   - pyyaml>=6
   - rich>=13

@@ -18,7 +18,6 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-import psutil
 from bench import report
 from bench.process import gpu_transit, measure
 from bench.text import extraction
@@ -28,6 +27,7 @@ from gpu_transit.taxonomy import EXAMPLE
 SCRIPTS = Path(__file__).parent
 FORWARD, BACKWARD = "hyponym,hypernym,count", "hypernym,hyponym,count"
 BASELINE_BYTES_PER_EDGE = 1000  # it is not run where that would not fit
+MEMORY = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 TRAINED_BEFOREHAND = 10_000_000  # edges, from which on the model comes from a file
 
 
@@ -65,7 +65,7 @@ class Benchmark:
         case["paper"] = self.command(*paper, repeats=repeats)
         teacher = ["--model", self.default_model] if large else training
         case["default"] = self.command(*shared, "--no-stop-concepts", *teacher, repeats=repeats)
-        if not more and (edges or 0) * BASELINE_BYTES_PER_EDGE < psutil.virtual_memory().total:
+        if not more and (edges or 0) * BASELINE_BYTES_PER_EDGE < MEMORY:
             self.inside("agreement", path, columns)
             case["paper"]["working"] = self.command(*paper, warm=True)["working"]
             arguments = [self.teacher, path, self.out, *top, *["--concept-first"] * bool(edges)]
@@ -136,7 +136,7 @@ def describe_machine(device: str, seed: int) -> str:
     versions = ", ".join(f"{name} {version(name)}" for name in ("torch", "numba", "pyarrow", "scikit-learn"))
     return (
         f"{gpu}{model[1] if model else platform.machine()}, {os.cpu_count()} cores, "
-        f"{psutil.virtual_memory().total / 2**30:.0f} GiB; Python {platform.python_version()}, {versions}; seed {seed}."
+        f"{MEMORY / 2**30:.0f} GiB; Python {platform.python_version()}, {versions}; seed {seed}."
     )
 
 
@@ -146,6 +146,7 @@ def main() -> None:
     parser.add_argument("--text", type=Path, nargs="*", help="gzipped JSON Lines to time `extract` on")
     parser.add_argument("--peer", help="a Python with scispaCy and en_core_web_sm, to time beside `extract`")
     parser.add_argument("--sizes", type=int, nargs="*", default=[40_000, 400_000, 4_000_000, 33_400_000])
+    parser.add_argument("--only-complete", action="store_true", help="leave out the other commands")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each short case; the median counts")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
@@ -156,7 +157,10 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         bench = Benchmark(Path(folder), args.hearst, args.device, args.repeats)
-        results = {"machine": describe_machine(args.device, args.seed), "others": bench.others()}
+        results = {
+            "machine": describe_machine(args.device, args.seed),
+            "others": {} if args.only_complete else bench.others(),
+        }
         if args.text:
             results["others"] |= extraction(args.text, Path(folder), args.device, args.peer, args.repeats)
         results["complete"] = cases = [bench.complete(bench.name, bench.teacher)]

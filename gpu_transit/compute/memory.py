@@ -1,9 +1,8 @@
 """Memory sizes: reading them, printing them, and finding how much is free."""
 
+import os
 import re
 from pathlib import Path
-
-import psutil
 
 from gpu_transit.errors import InputError
 
@@ -26,11 +25,14 @@ def format_size(size: int) -> str:
 
 def free_host_memory() -> int:
     """Available memory, within the limit of this process's container or batch job."""
-    free = psutil.virtual_memory().available
-    membership = Path("/proc/self/cgroup")
-    if membership.exists() and (match := re.search(r"^0::/(.*)", membership.read_text(), re.MULTILINE)):
+    page, membership = os.sysconf("SC_PAGE_SIZE"), Path("/proc/self/cgroup")
+    if not membership.exists():  # not Linux
+        return page * os.sysconf("SC_PHYS_PAGES") // 2
+    free = 1024 * int(Path("/proc/meminfo").read_text().partition("MemAvailable:")[2].split()[0])
+    resident = page * int(Path("/proc/self/statm").read_text().split()[1])
+    if match := re.search(r"^0::/(.*)", membership.read_text(), re.MULTILINE):
         for group in (Path(match[1]), *Path(match[1]).parents):
             limit = Path("/sys/fs/cgroup", group, "memory.max")
             if limit.exists() and (text := limit.read_text().strip()).isdigit():
-                free = min(free, int(text) - psutil.Process().memory_info().rss)
+                free = min(free, int(text) - resident)
     return free

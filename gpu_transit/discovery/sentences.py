@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate
-
-from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
+from typing import Any
 
 REACH = 1500
 """Characters. A sentence is cut this far from a cue, which keeps the work linear on text that never ends one."""
@@ -46,8 +45,11 @@ _TOKEN = re.compile(
 )
 
 
-def _punkt() -> PunktSentenceTokenizer:
+@cache
+def _punkt() -> Any:
     """Punkt with its knowledge given and not trained, so that no NLTK data is needed."""
+    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer  # slow, and the finders need none of it
+
     known = PunktParameters()
     known.abbrev_types.update(_ABBREVIATIONS)
     for word in _OPENERS:
@@ -55,12 +57,9 @@ def _punkt() -> PunktSentenceTokenizer:
     return PunktSentenceTokenizer(known)
 
 
-_PUNKT = _punkt()
-
-
 @lru_cache(1 << 16)
 def _ends_sentence(before: str, after: str) -> bool:
-    return _PUNKT.text_contains_sentbreak(f"{before}. {after or 'X'}")
+    return _punkt().text_contains_sentbreak(f"{before}. {after or 'X'}")
 
 
 def _is_end(text: str, match: re.Match[str]) -> bool:

@@ -57,7 +57,13 @@ class LabelledSet:
             raise InputError(
                 f"WordNet labels {len(self.yes)} triples, too few for {count} folds. Use a larger taxonomy."
             )
-        return (np.random.default_rng(seed).permutation(groups.max() + 1) % count)[groups]
+        # A few b have hundreds of triples. So that folds are even, the largest go first, each to the emptiest fold.
+        sizes, filled = np.bincount(groups), np.zeros(count)
+        fold, shuffled = np.empty_like(sizes), np.random.default_rng(seed).permutation(len(sizes))
+        for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+            fold[group] = filled.argmin()
+            filled[fold[group]] += sizes[group]
+        return fold[groups]
 
 
 def metrics(yes: np.ndarray, said: np.ndarray) -> dict[str, float]:

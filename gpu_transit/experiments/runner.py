@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gpu_transit import __version__
 from gpu_transit.compute.device import choose_device
 from gpu_transit.discovery.corpus import corpus_files
 from gpu_transit.errors import InputError
@@ -41,7 +42,7 @@ EXPERIMENTS = {
     "semeval": Experiment("SemEval-2018 Task 9", SemevalSettings, run_semeval),
     "pipeline": Experiment("From text to a completed taxonomy", PipelineSettings, run_pipeline),
 }
-_LIBRARIES = "gpu-transit", "torch", "numba", "numpy", "pyarrow", "scipy", "scikit-learn", "treelite"
+_LIBRARIES = "torch", "numba", "numpy", "pyarrow", "scipy", "scikit-learn", "treelite"
 
 
 def run(
@@ -70,7 +71,11 @@ def run(
         "config": {"experiment": name, **resolved},
         "seed": resolved["seed"],
         "device": "; ".join(devices),
-        "versions": {"python": platform.python_version(), **{library: version(library) for library in _LIBRARIES}},
+        "versions": {
+            "gpu-transit": __version__,
+            "python": platform.python_version(),
+            **{library: version(library) for library in _LIBRARIES},
+        },
         "inputs": {str(path): _sha256(path) for path in inputs},
     }
     shop, found = Workshop(folder), []

@@ -74,6 +74,12 @@ def test_the_default_answers_from_heads_and_lookalikes(finder, caplog):
     assert "1 with no evidence" in caplog.text
 
 
+def test_an_answer_is_no_surer_than_its_premise_and_plurals_are_read():
+    finder = gt.Finder(as_table([("zorb", "gadget", 9), ("gadget", "device", 4)]))
+    assert "gadget" in answers(finder("the zorbs", k=2))
+    assert answers(finder("mice", k=1)) == ["rodent"]
+
+
 def test_the_default_prefers_the_specific_and_skips_synonyms():
     rows = [(a, c, 9) for a in ("zorb", "ford", "sedan", "jeep") for c in ("car", "automobile", "vehicle", "thing")]
     found = answers(gt.hypernyms(as_table(rows), "zorb", k=10))

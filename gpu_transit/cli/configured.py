@@ -13,7 +13,7 @@ class Configurable(TyperCommand):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.epilog = "--config FILE takes any of these from a YAML file, as in `top: 100`."
+        self.epilog = "--config FILE takes any of these from a YAML file, as `name: value` lines."
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         args = [part for arg in args for part in (arg.split("=", 1) if arg.startswith("--config=") else [arg])]

@@ -98,6 +98,9 @@ def _locate(source: PathLike) -> Path:
     packaged = Path(str(files("gpu_transit.configs") / f"{Path(source).stem}.yaml"))
     if not Path(source).exists() and Path(source).parent.name in ("", "configs") and packaged.exists():
         return packaged
+    if not Path(source).exists():
+        names = ", ".join(sorted(path.stem for path in packaged.parent.glob("*.yaml")))
+        raise InputError(f"There is no {source}. Give a config's path, or one of these names: {names}.")
     return Path(source)
 
 

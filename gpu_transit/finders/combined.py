@@ -19,6 +19,7 @@ from gpu_transit.transitivity.completion import map_pairs, rank_candidates
 from gpu_transit.transitivity.features import Features
 
 _KEPT = 24  # hypernyms of a term, from each source
+_BELOW_ITS_PREMISE = 0.98
 _INFERRED_FLOOR = 0.2
 # How often each kind of reasoning holds when its premises do.
 _THROUGH_THE_GRAPH, _THROUGH_WORDNET, _HEAD, _ABOVE_THE_HEAD = 0.55, 0.9, 0.85, 0.75
@@ -30,6 +31,8 @@ class Evidence:
     def __init__(self, classes: Classes, model: Model, pattern_chance: Tensor | None) -> None:
         self._classes, graph = classes, classes.graph
         edges, inferred = _score_graph(graph, model, pattern_chance, classes.size)
+        surest = edges.max(1).toarray().ravel()  # no conclusion is surer than all of its premises
+        inferred.data = np.minimum(inferred.data, np.repeat(surest, np.diff(inferred.indptr)) * _BELOW_ITS_PREMISE)
         self._edges, self._inferred = best_in_rows(edges, 4 * _KEPT), best_in_rows(inferred, _KEPT)
         known = best_in_rows(self._edges + self._inferred, _KEPT)
 

@@ -1,5 +1,6 @@
 """`Finder`, which loads once and is asked many times, and `hypernyms`, which asks it once."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from os import PathLike
@@ -73,6 +74,8 @@ class Finder:
         with graph.device.in_use():
             self._classes = classes = Classes(graph)
             self._allowed = None if allowed is None else classes.among(self._normalised(list(allowed)))
+            if self._allowed is not None and not self._allowed.any():
+                raise InputError("No term of the vocabulary is in the taxonomy or WordNet. Give one term a line.")
             judged = resolve_labels(graph, sheets) if sheets else None
             self._svm = given if given and given.method == "svm" else None
             if self._kind is FinderName.DEFAULT:
@@ -142,15 +145,17 @@ class Finder:
             yield str(self._kind), found
 
     def _as_known(self, terms: list[str]) -> list[str]:
-        """A plural that neither the graph nor WordNet has is read as its singular."""
+        """A term that neither the graph nor WordNet has is tried in the singular, and without its article."""
         unknown = (self._classes.terms(terms) < 0) & ((self._classes.lemmas(terms) < 0) | (not self._uses_wordnet))
-        singulars = {i: _singular(terms[i]) for i in np.flatnonzero(unknown) if terms[i].endswith("s")}
+        singulars = {i: _plain(terms[i]) for i in np.flatnonzero(unknown)}
         spellings = list(singulars.values())
         is_known = (self._classes.terms(spellings) >= 0) | ((self._classes.lemmas(spellings) >= 0) & self._uses_wordnet)
         found = {i: singular for (i, singular), known in zip(singulars.items(), is_known, strict=True) if known}
         return [found.get(i, term) for i, term in enumerate(terms)]  # type: ignore[call-overload]
 
     def _normalised(self, terms: list[str]) -> list[str]:
+        if not all(isinstance(term, str) for term in terms):
+            raise InputError("Terms must be strings. Convert them with str().")
         return normalise(pa.array(terms, pa.string()), self._graph.keep_case).to_pylist()
 
     def _as_matrix(self, chance: Tensor) -> csr_array:
@@ -187,8 +192,8 @@ class Finder:
             corpus_files(corpus)
 
 
-def _singular(term: str) -> str:
-    front, space, last = term.rpartition(" ")
+def _plain(term: str) -> str:
+    front, space, last = re.sub("^(the|an?) ", "", term).rpartition(" ")
     return front + space + english().singular(last)
 
 

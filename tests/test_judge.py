@@ -72,7 +72,7 @@ def test_a_judge_counts_for_as_much_as_it_knows(example, default_model, monkeypa
 
     monkeypatch.setattr(methods, "Judge", Scripted)
     wise, foolish = (gt.train(example, judge=name) for name in ("wise", "foolish"))
-    assert wise.parameters["judge"]["weight"] > 1 > 0.5 > foolish.parameters["judge"]["weight"]
+    assert wise.parameters["judge"]["weight"] > 4 * foolish.parameters["judge"]["weight"] + 0.1
 
     plain = gt.complete(example, model=default_model, top=10**6).edges
     before, after = plain["score"].to_numpy(), gt.score(example, plain, model=wise, judge="wise")["score"].to_numpy()

@@ -106,3 +106,13 @@ def picking(rows: np.ndarray, height: int, weights: np.ndarray | float = 1) -> c
     return csr_array(
         ((weights * np.ones(len(rows)))[found], rows[found], np.r_[0, found.cumsum()]), (len(rows), height)
     )
+
+
+def picked(matrix: csr_array, rows: np.ndarray, weights: np.ndarray | float = 1) -> csr_array:
+    """These rows of a matrix, scaled; -1 gives an empty one. Unlike a product, it needs no row of scratch space."""
+    found = rows >= 0
+    some = matrix[rows[found]]
+    sizes = np.zeros(len(rows), int)
+    sizes[found] = np.diff(some.indptr)
+    values = some.data * np.repeat(weights * np.ones(len(rows)), sizes)
+    return csr_array((values, some.indices, np.r_[0, sizes.cumsum()]), (len(rows), matrix.shape[1]))

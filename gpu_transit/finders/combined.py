@@ -10,7 +10,7 @@ from torch import Tensor
 from gpu_transit.confidence.scorer import DefaultScorer
 from gpu_transit.confidence.senses import senses
 from gpu_transit.events import stage
-from gpu_transit.finders.classes import Classes, best_in_rows, picking
+from gpu_transit.finders.classes import Classes, best_in_rows, picked, picking
 from gpu_transit.finders.spelling import Lookalikes, endings
 from gpu_transit.models.model import Model
 from gpu_transit.taxonomy.graph import Taxonomy
@@ -56,26 +56,24 @@ class Evidence:
             self._lookalikes = Lookalikes(classes, known, self._shares, self._onward)
 
     def __call__(self, terms: list[str], ids: np.ndarray) -> Iterator[tuple[str, csr_array]]:
-        own = picking(ids, self._known.shape[0])
-        yield "pattern", own @ self._edges
-        yield "inferred", (own @ self._inferred).maximum(own @ self._shares @ self._onward)
-        yield "head", self._by_head(terms, own @ self._known)
+        yield "pattern", picked(self._edges, ids)
+        onward = (picked(self._shares, ids) @ self._onward).sorted_indices()
+        yield "inferred", picked(self._inferred, ids).maximum(onward)
+        yield "head", self._by_head(terms, picked(self._known, ids))
         yield "similar", self._lookalikes(terms)
 
     def _by_head(self, terms: list[str], known: csr_array) -> csr_array:
         """A "tropical storm" is a storm, and whatever storms are. But "Palm Springs" is a city."""
         classes, (longest, last) = self._classes, endings(terms, self._classes)
-        named = (
-            picking(longest, classes.size) + picking(np.where(last != longest, last, -1), classes.size, 0.9)
-        ) @ diags_array(1 - 0.75 * classes.is_vague)
-        in_graph = np.where(longest < self._known.shape[0], longest, -1)
-        above = (
-            picking(np.where(longest >= 0, classes.lemma[longest], -1), self._above_noun.shape[0]) @ self._above_noun
-        ).maximum(0.7 * picking(in_graph, self._known.shape[0]) @ self._known)
+        last = np.where(last != longest, last, -1)
+        named = picking(longest, classes.size, 1 - 0.75 * classes.is_vague[longest])
+        named += picking(last, classes.size, 0.9 * (1 - 0.75 * classes.is_vague[last]))
+        above = picked(self._above_noun, np.where(longest >= 0, classes.lemma[longest], -1))
+        above = above.maximum(picked(self._known, np.where(longest < self._known.shape[0], longest, -1), 0.7))
         found = _HEAD * named.maximum(_ABOVE_THE_HEAD * above)
         # Where the text says what a term is, and that is nothing like its head, the head is not to be trusted.
         stated, agreed = (matrix.max(1).toarray().ravel() for matrix in (known, known.multiply(found > 0.1).tocsr()))
-        return diags_array(1 - 0.5 * (stated - agreed)) @ found
+        return picked(found, np.arange(len(terms)), 1 - 0.5 * (stated - agreed))
 
 
 def _score_graph(

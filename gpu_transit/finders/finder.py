@@ -19,7 +19,7 @@ from gpu_transit.errors import InputError
 from gpu_transit.events import log, stage
 from gpu_transit.files.read import TableLike, read_terms
 from gpu_transit.files.write import check_destination, check_table_destination, written
-from gpu_transit.finders.classes import Classes, best_in_rows, picking
+from gpu_transit.finders.classes import Classes, best_in_rows, picked
 from gpu_transit.finders.combined import Evidence
 from gpu_transit.finders.coordinates import Coordinates
 from gpu_transit.finders.patterns import by_frequency, by_svm, train_pattern_model
@@ -138,7 +138,7 @@ class Finder:
             if self._coordinates:
                 yield "coordinate", _COORDINATE_TRUST * self._coordinates(terms)
             return
-        found = picking(ids, self._edges.shape[0]) @ self._edges
+        found = picked(self._edges, ids)
         if self._coordinates:
             yield "hmm", _SVM_SHARE * found + (1 - _SVM_SHARE) * best_in_rows(self._coordinates(terms), 5)
         else:

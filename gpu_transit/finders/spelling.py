@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array, diags_array
 
-from gpu_transit.finders.classes import Classes, best_in_rows, picking
+from gpu_transit.finders.classes import Classes, best_in_rows, picked
 from gpu_transit.lexicon.english import english
 
 _PRIOR = 2.5  # terms that a group is taken to hold beside its own, of which nothing is known
@@ -41,7 +41,7 @@ class Lookalikes:
     def __call__(self, terms: list[str]) -> csr_array:
         """[terms, classes] The share of the terms that look like each that are in a class, by the most telling key."""
         found = [
-            picking(np.array([numbers.get(key(term), -1) for term in terms], int), profiles.shape[0]) @ profiles
+            picked(profiles, np.array([numbers.get(key(term), -1) for term in terms], int))
             for key, (numbers, profiles) in zip(_KEYS, self._groups, strict=True)
         ]
         best = found[0]

@@ -1,5 +1,7 @@
 """The one spelling under which terms are compared."""
 
+import unicodedata
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,9 +29,14 @@ def normalise(terms: pa.Array, keep_case: bool = False) -> pa.Array:
     if not unusual.any():
         return terms
     rest = terms.filter(unusual)
-    rest = pc.utf8_normalize(rest if keep_case else pc.utf8_lower(pc.utf8_normalize(rest, "NFC")), "NFC")
+    rest = _composed(rest if keep_case else pc.utf8_lower(rest))
     rest = pc.binary_join(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(rest)), " ")
     return pc.replace_with_mask(terms, unusual, rest)
+
+
+def _composed(terms: pa.Array) -> pa.Array:
+    """NFC. Arrow's own `utf8_normalize` decomposes instead in some releases, 25 among them."""
+    return pa.array([unicodedata.normalize("NFC", term) for term in terms.to_pylist()], pa.string())
 
 
 def index_in(terms: pa.Array | pa.ChunkedArray, known: pa.Array) -> np.ndarray:

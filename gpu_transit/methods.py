@@ -9,7 +9,7 @@ from torch import Tensor
 
 from gpu_transit.compute.device import Device
 from gpu_transit.compute.rows import pack, where
-from gpu_transit.confidence.labels import read_labels, resolve_labels
+from gpu_transit.confidence.labels import read_label_files, resolve_labels
 from gpu_transit.confidence.precision import Curve
 from gpu_transit.confidence.scorer import THRESHOLD, DefaultScorer, Parameters, fingerprint
 from gpu_transit.confidence.training import train_default, vote_forest
@@ -54,8 +54,7 @@ class Recipe:
         if self._model and self.method is Method.DEFAULT:
             _check_judge(self._model, judge)
 
-        sources = [] if labels is None else labels if isinstance(labels, list | tuple) else [labels]
-        self._label_files = [read_labels(source) for source in sources]
+        self._label_files = read_label_files(labels)
         self._judge = Judge(str(judge), device) if judge else None
         if not self._model:
             regressor(device.training, self.seed)  # imports the library while the taxonomy is still being read

@@ -67,6 +67,12 @@ def read_labels(source: TableLike) -> LabelFile:
     return LabelFile(queries, rows, meant, _weights(sheet, roles["weight"])[rows] if "weight" in roles else None)
 
 
+def read_label_files(labels: TableLike | list[TableLike] | None) -> list[LabelFile]:
+    """What the `labels` option names: nothing, one table, or several."""
+    sources = [] if labels is None else labels if isinstance(labels, list | tuple) else [labels]
+    return [read_labels(source) for source in sources]
+
+
 def refuse_to_replace_labels(path: PathLike | None) -> None:
     """Running `sample` twice must not cost anyone an afternoon's work."""
     if path is None or not Path(path).is_file() or not Path(path).stat().st_size:

@@ -18,7 +18,7 @@ from gpu_transit.models.svm import classifier
 from gpu_transit.models.training import regressor
 from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.threads import parallel_map
-from gpu_transit.transitivity.features import FEATURES, Features, tables
+from gpu_transit.transitivity.features import FEATURES, Features, direct_frequency
 from gpu_transit.transitivity.labels import labelled_triples
 from gpu_transit.transitivity.triples import triples_between
 
@@ -40,8 +40,7 @@ class LabelledSet:
         self.terms = [graph.names(ids).to_pylist() for ids in (a, b, c)]
         self.b, self.yes = b.cpu().numpy(), holds.cpu().numpy()
         self.table = Features(graph).table(lower, upper).cpu().numpy()
-        direct = graph.edge(a, c)
-        self.freq_ac = (take(tables(graph).edges["freq"], direct.clamp(min=0)) * (direct >= 0)).cpu().numpy()
+        self.freq_ac = direct_frequency(graph, a, c).cpu().numpy()
 
         keys, pair = torch.unique(pack(a, c), return_inverse=True)
         triples = triples_between(graph, *unpack(keys))

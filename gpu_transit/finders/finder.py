@@ -11,7 +11,7 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from gpu_transit.confidence.labels import read_labels, resolve_labels
+from gpu_transit.confidence.labels import read_label_files, resolve_labels
 from gpu_transit.confidence.training import train_default, vote_forest
 from gpu_transit.discovery.corpus import Corpus, corpus_files
 from gpu_transit.discovery.tokens import Tokens, read_tokens
@@ -65,9 +65,7 @@ class Finder:
         given = model if model is None or isinstance(model, Model) else load_model(model)
         self._check(corpus, labels, given, seed, workers)
         loading = begin_loading(source, **options)
-        sheets = [
-            read_labels(one) for one in ([] if labels is None else labels if isinstance(labels, list) else [labels])
-        ]
+        sheets = read_label_files(labels)
         allowed = read_terms(vocabulary) if isinstance(vocabulary, str | PathLike) else vocabulary
         self._graph = graph = loading.finish() if wordnet else replace(loading.finish(), blind_hyponyms=True)
 

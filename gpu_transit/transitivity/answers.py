@@ -9,15 +9,14 @@ from gpu_transit.compute.rows import take, where
 from gpu_transit.events import log
 from gpu_transit.models.model import Model
 from gpu_transit.taxonomy.graph import Taxonomy
-from gpu_transit.transitivity.features import FEATURES, Features, tables
+from gpu_transit.transitivity.features import FEATURES, Features, direct_frequency
 from gpu_transit.transitivity.paper import as_score
 
 
 def describe_triples(graph: Taxonomy, a: Tensor, b: Tensor, c: Tensor) -> dict[str, pa.Array]:
     """The 19 features and `freq_ac`, by name."""
     rows, lower, upper = _chains(graph, a, b, c, "their features are left empty")
-    direct = graph.edge(take(a, rows), take(c, rows))
-    freq_ac = take(tables(graph).edges["freq"], direct.clamp(min=0)) * (direct >= 0)
+    freq_ac = direct_frequency(graph, take(a, rows), take(c, rows))
     table = np.full((len(FEATURES) + 1, len(a)), np.nan, np.float32)
     table[:-1, rows.cpu().numpy()] = Features(graph).table(lower, upper).T.cpu().numpy()
     table[-1, rows.cpu().numpy()] = freq_ac.cpu().numpy()

@@ -58,6 +58,12 @@ def _sense_counts(graph: Taxonomy) -> dict[str, Tensor]:
     return {name: ones.index_copy(0, known, take(count, take(graph.lemma, known))) for name, count in counts.items()}
 
 
+def direct_frequency(graph: Taxonomy, a: Tensor, c: Tensor) -> Tensor:
+    """`freq_ac`, which only the paper's simple classifier reads: 0 where a → c is no edge."""
+    edge = graph.edge(a, c)
+    return take(tables(graph).edges["freq"], edge.clamp(min=0)) * (edge >= 0)
+
+
 class Features:
     """Computes [triples, FEATURES] float32 for triples that are given by their edges, in order of `upper`."""
 

@@ -5,58 +5,53 @@ from typing import TYPE_CHECKING, Any
 
 from gpu_transit.errors import DeviceError, InputError, NotEnoughMemory, TransitError
 from gpu_transit.taxonomy import EXAMPLE
+from gpu_transit.version import __version__
 
 if TYPE_CHECKING:
-    from gpu_transit.api import Completion, complete, features, sample, score, train
-    from gpu_transit.diagnosis import Check, doctor
+    from gpu_transit.api.asking import ancestors, check, explain
+    from gpu_transit.api.completing import Completion, complete
+    from gpu_transit.api.doctor import Check, doctor
+    from gpu_transit.api.learning import prepare, sample, train
+    from gpu_transit.api.scoring import features, score
     from gpu_transit.discovery.extraction import extract
     from gpu_transit.experiments.runner import run
     from gpu_transit.finders.finder import Finder, hypernyms
     from gpu_transit.models.model import Model, load_model
+    from gpu_transit.questions.explanation import Explanation
+    from gpu_transit.questions.report import Report
     from gpu_transit.taxonomy.graph import Taxonomy
     from gpu_transit.taxonomy.load import load
 
-__version__ = "0.1.0"
 __all__ = [
-    "EXAMPLE",
-    "Check",
-    "Completion",
-    "DeviceError",
-    "Finder",
-    "InputError",
-    "Model",
-    "NotEnoughMemory",
-    "Taxonomy",
-    "TransitError",
-    "complete",
-    "doctor",
-    "extract",
-    "features",
-    "hypernyms",
-    "load",
-    "load_model",
-    "run",
-    "sample",
-    "score",
-    "train",
-]
+    "EXAMPLE", "Check", "Completion", "DeviceError", "Explanation", "Finder", "InputError", "Model", "NotEnoughMemory",
+    "Report", "Taxonomy", "TransitError", "__version__", "ancestors", "check", "complete", "doctor", "explain",
+    "extract", "features", "hypernyms", "load", "load_model", "prepare", "run", "sample", "score", "train",
+]  # fmt: skip
 
-_HOMES = {
-    "Check": "diagnosis",
-    "Finder": "finders.finder",
-    "hypernyms": "finders.finder",
-    "run": "experiments.runner",
-    "Model": "models.model",
-    "Taxonomy": "taxonomy.graph",
-    "doctor": "diagnosis",
-    "extract": "discovery.extraction",
-    "load": "taxonomy.load",
-    "load_model": "models.model",
+_MODULES = {
+    "api.asking": ["ancestors", "check", "explain"],
+    "api.completing": ["Completion", "complete"],
+    "api.doctor": ["Check", "doctor"],
+    "api.learning": ["prepare", "sample", "train"],
+    "api.scoring": ["features", "score"],
+    "discovery.extraction": ["extract"],
+    "experiments.runner": ["run"],
+    "finders.finder": ["Finder", "hypernyms"],
+    "models.model": ["Model", "load_model"],
+    "questions.explanation": ["Explanation"],
+    "questions.report": ["Report"],
+    "taxonomy.graph": ["Taxonomy"],
+    "taxonomy.load": ["load"],
 }
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, since torch takes seconds."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -41,3 +41,9 @@ def quiet() -> Iterator[None]:
         yield
     finally:
         log.disabled = before
+
+
+def counted(number: int, noun: str) -> str:
+    """As in "1 edge" and "2,000 edges". The first word is the one that takes the plural."""
+    head, space, rest = noun.partition(" ")
+    return f"{number:,} {head}{'s' * (number != 1)}{space}{rest}"

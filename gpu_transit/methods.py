@@ -1,6 +1,6 @@
 """From a user's options to a trained scorer, and from its scores to a decision."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +9,14 @@ from torch import Tensor
 
 from gpu_transit.compute.device import Device
 from gpu_transit.compute.rows import pack, where
+from gpu_transit.confidence.hyponyms import profile
 from gpu_transit.confidence.labels import read_label_files, resolve_labels
 from gpu_transit.confidence.precision import Curve
 from gpu_transit.confidence.scorer import THRESHOLD, DefaultScorer, Parameters, fingerprint
 from gpu_transit.confidence.training import train_default, vote_forest
 from gpu_transit.errors import InputError
 from gpu_transit.events import log
+from gpu_transit.files.source import PathLike
 from gpu_transit.lexicon.stop import StopConcepts, stop_concepts
 from gpu_transit.models.language import Judge
 from gpu_transit.models.model import Model, load_model
@@ -22,18 +24,21 @@ from gpu_transit.models.training import regressor
 from gpu_transit.options import Method, ScoringOptions, Strategy, check_range, choose
 from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.taxonomy.load import load_on
+from gpu_transit.taxonomy.prepared import write_prepared
 from gpu_transit.transitivity.candidates import Candidates, usual_minimum
 from gpu_transit.transitivity.completion import Scorer
-from gpu_transit.transitivity.features import Features
-from gpu_transit.transitivity.paper import PAPER_STOP_CONCEPTS, PaperScorer, train_paper
+from gpu_transit.transitivity.features import Features, tables
+from gpu_transit.transitivity.labels import labelled_triples
+from gpu_transit.transitivity.paper import PAPER_STOP_CONCEPTS, PaperScorer, packed_forest, train_paper
+from gpu_transit.transitivity.similarity import concepts
 
-_LITTLE_COVERAGE = 0.02  # of the edges, with a hypernym that WordNet knows
+LITTLE_COVERAGE = 0.02
 
 
 class Recipe:
     """Checks the options and opens their files, all of which can be done before the taxonomy is there."""
 
-    def __init__(self, device: Device, options: ScoringOptions) -> None:
+    def __init__(self, device: Device, options: ScoringOptions, will_train: bool = False) -> None:
         model, labels = options.get("model"), options.get("labels")
         judge, method = options.get("judge"), options.get("method")
         self.seed, self._train_on = options.get("seed", 0), options.get("train_on")
@@ -56,17 +61,27 @@ class Recipe:
 
         self._label_files = read_label_files(labels)
         self._judge = Judge(str(judge), device) if judge else None
-        if not self._model:
+        if will_train and not self._model:
             regressor(device.training, self.seed)  # imports the library while the taxonomy is still being read
 
     def stop_concepts(self, choice: StopConcepts) -> list[str]:
         return stop_concepts(choice, PAPER_STOP_CONCEPTS if self.method is Method.PAPER else ())
 
-    def candidates(self, graph: Taxonomy, minimum: int | None, stop: list[str]) -> Candidates:
+    def plan(
+        self,
+        graph: Taxonomy,
+        minimum: int | None,
+        stop: list[str],
+        threshold: float | None = None,
+        precision: float | None = None,
+    ) -> "Plan":
+        model = self.train(graph)
         if minimum is None and self.method is Method.DEFAULT and usual_minimum(graph) == 1:
             log.info("The graph is small, so one intermediate makes a candidate.")
             minimum = 1
-        return Candidates(graph, minimum or 3, graph.ids(stop))
+        candidates = Candidates(graph, minimum or 3, graph.ids(stop))
+        labelled = _labelled_pairs(model, candidates)
+        return Plan(self, model, candidates, labelled, _threshold(self.method, labelled.curve, threshold, precision))
 
     def train(self, graph: Taxonomy, strategies: Sequence[Strategy] | None = None) -> Model:
         """The model that was given, or a new one that serves `strategies`: by default just this recipe's."""
@@ -85,13 +100,28 @@ class Recipe:
         if self.method is Method.PAPER:
             return PaperScorer(model, features, self.strategy)
         scorer, graph = DefaultScorer(model, features, hyponyms, self._judge), features.graph
-        covered = int(graph.down.lengths(where(graph.lemma >= 0)).sum()) / len(graph.count)
-        if covered < _LITTLE_COVERAGE and not scorer.parameters.learned:
+        if (covered := wordnet_coverage(graph)) < LITTLE_COVERAGE and not scorer.parameters.learned:
             log.warning(
-                f"WordNet knows the hypernym of {covered:.0%} of the edges, and the prior leans on it. "
-                "To get scores that you can trust, label a sheet from `sample` and pass it to --labels."
+                f"WordNet does not cover {graph.name}: it knows the hypernym of {covered:.0%} of the edges. Such a "
+                "graph needs --labels, and without them its scores cannot be trusted. Draw a sheet with `sample`."
             )
         return scorer
+
+
+def wordnet_coverage(graph: Taxonomy) -> float:
+    """The share of the edges whose hypernym WordNet knows."""
+    return int(graph.down.lengths(where(graph.lemma >= 0)).sum()) / len(graph.count)
+
+
+def save_prepared(graph: Taxonomy, path: PathLike, method: Method, with_forest: bool) -> None:
+    """Save the graph with the tables that the method reads."""
+    derived: list[Callable[[Taxonomy], object]] = [tables, concepts]
+    if method is Method.DEFAULT:
+        derived += profile(graph, 0)
+    if with_forest:
+        trainable = len(labelled_triples(graph).holds.unique()) == 2
+        derived += [labelled_triples, *[packed_forest] * trainable]
+    write_prepared(graph, path, derived)
 
 
 def _check_judge(model: Model, judge: object) -> None:
@@ -112,7 +142,21 @@ class LabelledPairs(NamedTuple):
     """None if there are no labels, or they were scored on another graph."""
 
 
-def labelled_pairs(model: Model, candidates: Candidates) -> LabelledPairs:
+class Plan(NamedTuple):
+    """All that decides which edges a completion adds."""
+
+    recipe: Recipe
+    model: Model
+    candidates: Candidates
+    labelled: LabelledPairs
+    threshold: float
+
+    def scorer(self) -> Scorer:
+        features = Features(self.candidates.graph, self.candidates.lower_edges)
+        return self.recipe.scorer(self.model, features, self.candidates.hyponyms)
+
+
+def _labelled_pairs(model: Model, candidates: Candidates) -> LabelledPairs:
     graph = candidates.graph
     learned = Parameters.of(model).learned if model.method == Method.DEFAULT else None
     if not learned:
@@ -125,7 +169,7 @@ def labelled_pairs(model: Model, candidates: Candidates) -> LabelledPairs:
     return LabelledPairs(keys.sort().values, keys[~yes].sort().values, curve)
 
 
-def choose_threshold(method: Method, curve: Curve | None, threshold: float | None, precision: float | None) -> float:
+def _threshold(method: Method, curve: Curve | None, threshold: float | None, precision: float | None) -> float:
     if precision is None:
         return threshold if threshold is not None else THRESHOLD if method is Method.DEFAULT else 1e-6
     if curve is None:

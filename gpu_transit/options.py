@@ -41,6 +41,8 @@ class LoadOptions(TypedDict, total=False):
 
     columns: str | Sequence[str] | None
     """The columns in order, as in "hypernym,hyponym,count". By default the header decides, or else WordNet."""
+    terms: Sequence[str]
+    """For a matrix: the term of each row and column."""
     keep_case: bool
     device: str
     """auto (the default), cpu, cuda or cuda:N."""
@@ -68,6 +70,7 @@ class Options(LoadOptions, ScoringOptions, total=False):
 
 
 def choose(kind: type[Choice], value: str) -> Choice:
+    value = str(value).strip().lower()
     if value not in list(kind):
         raise InputError(
             f"{value!r} is not a {kind.__name__.lower().removesuffix('name')}. Choose from {', '.join(kind)}."

@@ -1,3 +1,4 @@
+import json
 import os
 import pty
 import subprocess
@@ -21,6 +22,7 @@ def invoke(*arguments):
     """In this process, which spares importing torch again."""
     result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
+    return result.stdout
 
 
 def test_help_does_not_import_torch():
@@ -51,6 +53,17 @@ def test_the_commands_work_together(tmp_path):
     triples.write_text(f"{rows[0][0]},{rows[0][2].split(' | ')[0]},{rows[0][1]}\n")
     invoke("features", gt.EXAMPLE, triples, "-o", scored)
     assert [len(list(filter(None, line.split("\t")))) for line in scored.read_text().splitlines()] == [23, 23]
+
+
+def test_questions_are_asked_of_a_prepared_graph(tmp_path):
+    invoke("prepare", gt.EXAMPLE, "-o", graph := tmp_path / "g.transit")
+    assert json.loads(invoke("check", graph, "--json"))["edges"] == len(gt.load(gt.EXAMPLE).count)
+    assert invoke("explain", graph, "Dairy_Cattle", "mammal").startswith("dairy cattle → mammal is added")
+    (tmp_path / "c.yaml").write_bytes("Method:\tPaper\r\nThreshold: 99,5\r\n".encode("utf-8-sig"))
+    answer = invoke("explain", graph, "dairy cattle", "mammal", "--json", "--config", tmp_path / "c.yaml")
+    assert (json.loads(answer)["added"], json.loads(answer)["threshold"]) == (False, 99.5)
+    result = run("ancestors", "-", "dairy cattle", stdin=graph.open("rb"))
+    assert "\tdairy cattle → cattle → mammal\n" in result.stdout
 
 
 def test_bad_input_exits_2_with_one_message_and_keeps_the_output(tmp_path):

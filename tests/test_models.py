@@ -10,7 +10,7 @@ from graphs import as_table
 from sklearn.ensemble import RandomForestRegressor
 
 import gpu_transit as gt
-from gpu_transit.diagnosis import Reference
+from gpu_transit.api.doctor import Reference
 from gpu_transit.models import forest as forest_module
 from gpu_transit.models.forest import Forest
 

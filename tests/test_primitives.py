@@ -14,8 +14,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from gpu_transit.compute import cpu_bodies, interning, primitives
-from gpu_transit.compute.memory import format_size, parse_size
 from gpu_transit.compute.rows import Rows
+from gpu_transit.memory import format_size, parse_size
 
 SIZE = 70
 

@@ -7,7 +7,10 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LAYERS = "files compute lexicon taxonomy models transitivity confidence discovery finders experiments cli".split()
+LAYERS = """
+    files batch compute lexicon taxonomy models transitivity confidence discovery methods questions api finders
+    experiments cli
+""".split()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,7 +1,7 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,16 +10,13 @@ from gpu_transit.options import Method, Strategy
 _READING, _SCORING, _MACHINE = "Reading the taxonomy", "Scoring", "Machine"
 
 Taxonomy = Annotated[
-    Path, Argument(help="Edges as hyponym, hypernym and an optional count: TSV, CSV or Parquet, compressed or not.")
+    Path, Argument(help="Edges as a table (hyponym, hypernym and an optional count), as RDF, or from `prepare`.")
 ]
-Out = Annotated[
+_FORMATS = "Where to write. The ending sets the format: .tsv, .csv, .parquet or .jsonl{}, and then perhaps .gz or .zst."
+Out = Annotated[Path, Option("--out", "-o", help=_FORMATS.format(""), show_default="standard output")]
+EdgesOut = Annotated[
     Path,
-    Option(
-        "--out",
-        "-o",
-        help="Where to write. The ending (.tsv, .csv, .parquet, .jsonl, then .gz, .zst, ...) sets the format.",
-        show_default="standard output",
-    ),
+    Option("--out", "-o", help=_FORMATS.format("; .ttl for SKOS, .rdfs.ttl for RDFS"), show_default="standard output"),
 ]
 Columns = Annotated[
     str | None,
@@ -32,7 +29,12 @@ Columns = Annotated[
 KeepCase = Annotated[bool, Option("--keep-case", help="Tell Apple from apple.", rich_help_panel=_READING)]
 MethodName = Annotated[
     Method | None,
-    Option("--method", help="default gives probabilities; paper is Liang et al. 2017.", rich_help_panel=_SCORING),
+    Option(
+        "--method",
+        case_sensitive=False,
+        help="default gives probabilities; paper is Liang et al. 2017.",
+        rich_help_panel=_SCORING,
+    ),
 ]
 Labels = Annotated[
     list[Path] | None,
@@ -58,6 +60,7 @@ StrategyName = Annotated[
     Strategy | None,
     Option(
         "--strategy",
+        case_sensitive=False,
         help="For --method paper: weighted vote (the default), majority vote or pair classifier.",
         rich_help_panel=_SCORING,
     ),
@@ -75,3 +78,30 @@ SkipBadRecords = Annotated[bool, Option("--skip-bad-records", help="Count broken
 Workers = Annotated[
     int | None, Option(help="Processes that read the text.", show_default="all cores", rich_help_panel=_MACHINE)
 ]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Threshold = Annotated[float | None, Option(help="Add the candidates that score this much or more.")]
+Precision = Annotated[float | None, Option(help="Add as many as --labels supports at this precision, such as 0.9.")]
+
+Group = dict[str, tuple[Any, Any]]
+"""Options that go together: each one's type and default, by its name."""
+
+LOADING: Group = {
+    "columns": (Columns, None),
+    "keep_case": (KeepCase, False),
+    "device": (Device, "auto"),
+    "memory": (Memory, None),
+}
+CANDIDATES: Group = {
+    "min_intermediates": (MinIntermediates, None),
+    "stop_concepts": (StopConcepts, None),
+    "no_stop_concepts": (NoStopConcepts, False),
+}
+ACCEPTING: Group = {"threshold": (Threshold, None), "precision": (Precision, None), **CANDIDATES}
+LEARNING: Group = {"labels": (Labels, None), "judge": (Judge, None), "seed": (Seed, 0)}
+PROBABILITIES: Group = {"model": (ModelFile, None), **LEARNING}
+SCORING: Group = {
+    "method": (MethodName, None),
+    **PROBABILITIES,
+    "train_on": (TrainOn, None),
+    "strategy": (StrategyName, None),
+}

@@ -1,5 +1,7 @@
 """The commands. Each hands its options, which have the same names, to one public function."""
 
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -37,119 +39,134 @@ def _root(
     pass
 
 
-@app.command(cls=Configurable)
+def command(*groups: arg.Group) -> Callable[[Callable[..., None]], None]:
+    """Register a command whose `**options` are those of the groups."""
+
+    def register(function: Callable[..., None]) -> None:
+        def call(**given: Any) -> None:
+            if given.get("no_stop_concepts") and given["stop_concepts"]:
+                raise InputError("--stop-concepts and --no-stop-concepts contradict each other. Pass one of them.")
+            if "stop_concepts" in given:
+                given["stop_concepts"] = False if given.pop("no_stop_concepts") else given["stop_concepts"] or True
+            function(**given)
+
+        own = [one for one in signature(function).parameters.values() if one.kind is not Parameter.VAR_KEYWORD]
+        shared = [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+            for group in groups
+            for name, (kind, default) in group.items()
+        ]
+        call.__signature__ = Signature(own + shared)  # type: ignore[attr-defined]
+        call.__annotations__ = {one.name: one.annotation for one in own + shared}
+        app.command(function.__name__, cls=Configurable, help=function.__doc__)(call)
+
+    return register
+
+
+@command(arg.ACCEPTING, arg.SCORING, arg.LOADING)
 def complete(
     taxonomy: arg.Taxonomy,
-    out: arg.Out = STDOUT,
+    out: arg.EdgesOut = STDOUT,
+    merged: Annotated[bool, Option("--merged", help="Write the whole taxonomy, with the new edges marked.")] = False,
     top: Annotated[int | None, Option(help="Write the N best candidates, accepted or not.", metavar="N")] = None,
-    threshold: Annotated[float | None, Option(help="Add the candidates that score this much or more.")] = None,
-    precision: Annotated[
-        float | None, Option(help="Add as many as --labels supports at this precision, such as 0.9.")
-    ] = None,
-    min_intermediates: arg.MinIntermediates = None,
-    stop_concepts: arg.StopConcepts = None,
-    no_stop_concepts: arg.NoStopConcepts = False,
-    method: arg.MethodName = None,
-    model: arg.ModelFile = None,
-    labels: arg.Labels = None,
-    judge: arg.Judge = None,
-    train_on: arg.TrainOn = None,
-    strategy: arg.StrategyName = None,
-    seed: arg.Seed = 0,
-    columns: arg.Columns = None,
-    keep_case: arg.KeepCase = False,
-    device: arg.Device = "auto",
-    memory: arg.Memory = None,
+    **options: Any,
 ) -> None:
     """Write the edges that a taxonomy is missing, best first."""
-    gpu_transit.complete(**_with_stop_concepts(**locals()))
+    gpu_transit.complete(taxonomy, out, merged=merged, top=top, **options)
 
 
-@app.command(cls=Configurable)
-def sample(
+@command(arg.CANDIDATES, arg.LOADING)
+def check(taxonomy: arg.Taxonomy, json: arg.Json = False, **options: Any) -> None:
+    """Describe a taxonomy, say what looks wrong, and what a completion will take."""
+    report = gpu_transit.check(taxonomy, **options)
+    typer.echo(report.to_json() if json else report)
+
+
+@command(arg.ACCEPTING, arg.SCORING, arg.LOADING)
+def explain(
     taxonomy: arg.Taxonomy,
+    hyponym: Annotated[str, Argument(help="Such as einstein.")],
+    hypernym: Annotated[str, Argument(help="Such as profession.")],
+    picture: Annotated[Path | None, Option(help="Draw the paths in this .svg, .png or .pdf file.")] = None,
+    json: arg.Json = False,
+    **options: Any,
+) -> None:
+    """Say why an edge is added, or why not."""
+    explanation = gpu_transit.explain(taxonomy, hyponym, hypernym, picture=picture, **options)
+    typer.echo(explanation.to_json() if json else explanation)
+
+
+@command(arg.PROBABILITIES, arg.LOADING)
+def ancestors(
+    taxonomy: arg.Taxonomy,
+    term: Annotated[str, Argument(help="A term of the taxonomy.")],
     out: arg.Out = STDOUT,
-    n: Annotated[int, Option("-n", help="How many rows to draw.")] = 300,
-    min_intermediates: arg.MinIntermediates = None,
-    stop_concepts: arg.StopConcepts = None,
-    no_stop_concepts: arg.NoStopConcepts = False,
-    model: arg.ModelFile = None,
-    labels: arg.Labels = None,
-    judge: arg.Judge = None,
-    seed: arg.Seed = 0,
-    columns: arg.Columns = None,
-    keep_case: arg.KeepCase = False,
-    device: arg.Device = "auto",
-    memory: arg.Memory = None,
+    threshold: Annotated[float, Option(help="The least probability to list, and to go on from.")] = 0.5,
+    **options: Any,
 ) -> None:
-    """Write a sheet of candidates to label yes, no or vague, for --labels."""
-    gpu_transit.sample(**_with_stop_concepts(**locals()))
+    """List everything that a term is, over several steps, up to where the meaning drifts."""
+    gpu_transit.ancestors(taxonomy, term, out, threshold=threshold, **options)
 
 
-def _with_stop_concepts(stop_concepts: Path | None, no_stop_concepts: bool, **options: Any) -> dict[str, Any]:
-    if stop_concepts and no_stop_concepts:
-        raise InputError("--stop-concepts and --no-stop-concepts contradict each other. Pass one of them.")
-    return options | {"stop_concepts": stop_concepts or not no_stop_concepts}
-
-
-@app.command(cls=Configurable)
-def train(
-    taxonomy: arg.Taxonomy,
-    out: Annotated[Path, Option("--out", "-o", help="Where to write the model.")],
-    method: arg.MethodName = None,
-    labels: arg.Labels = None,
-    judge: arg.Judge = None,
-    seed: arg.Seed = 0,
-    columns: arg.Columns = None,
-    keep_case: arg.KeepCase = False,
-    device: arg.Device = "auto",
-    memory: arg.Memory = None,
-) -> None:
-    """Train a model that serves any taxonomy, on any device."""
-    gpu_transit.train(**locals())
-
-
-@app.command(cls=Configurable)
-def features(
-    taxonomy: arg.Taxonomy,
-    triples: Annotated[Path, Argument(help="A table with the columns a, b, c.")],
-    out: arg.Out = STDOUT,
-    columns: arg.Columns = None,
-    keep_case: arg.KeepCase = False,
-    device: arg.Device = "auto",
-    memory: arg.Memory = None,
-) -> None:
-    """Write the paper's 20 features for triples a → b → c."""
-    gpu_transit.features(**locals())
-
-
-@app.command(cls=Configurable)
+@command(arg.SCORING, arg.LOADING)
 def score(
     taxonomy: arg.Taxonomy,
     rows: Annotated[Path, Argument(help="A table with the columns hyponym, hypernym or a, b, c.", metavar="FILE")],
     out: arg.Out = STDOUT,
-    method: arg.MethodName = None,
-    model: arg.ModelFile = None,
-    labels: arg.Labels = None,
-    judge: arg.Judge = None,
-    train_on: arg.TrainOn = None,
-    strategy: arg.StrategyName = None,
-    seed: arg.Seed = 0,
-    columns: arg.Columns = None,
-    keep_case: arg.KeepCase = False,
-    device: arg.Device = "auto",
-    memory: arg.Memory = None,
+    **options: Any,
 ) -> None:
     """Add a score to every row of a file of pairs or triples."""
-    gpu_transit.score(**locals())
+    gpu_transit.score(taxonomy, rows, out, **options)
 
 
-@app.command(cls=Configurable)
+@command(arg.CANDIDATES, arg.PROBABILITIES, arg.LOADING)
+def sample(
+    taxonomy: arg.Taxonomy,
+    out: arg.Out = STDOUT,
+    n: Annotated[int, Option("-n", help="How many rows to draw.")] = 300,
+    **options: Any,
+) -> None:
+    """Write a sheet of candidates to label yes, no or vague, for --labels."""
+    gpu_transit.sample(taxonomy, out, n=n, **options)
+
+
+@command({"method": arg.SCORING["method"]}, arg.LEARNING, arg.LOADING)
+def train(
+    taxonomy: arg.Taxonomy,
+    out: Annotated[Path, Option("--out", "-o", help="Where to write the model.")],
+    **options: Any,
+) -> None:
+    """Train a model that serves any taxonomy, on any device."""
+    gpu_transit.train(taxonomy, out, **options)
+
+
+@command(arg.LOADING)
+def prepare(
+    taxonomy: arg.Taxonomy,
+    out: Annotated[Path, Option("--out", "-o", help="Where to write, such as graph.transit.")],
+    **options: Any,
+) -> None:
+    """Save a taxonomy in a form that every command opens without parsing, training or factorising again."""
+    gpu_transit.prepare(taxonomy, out, **options)
+
+
+@command(arg.LOADING)
+def features(
+    taxonomy: arg.Taxonomy,
+    triples: Annotated[Path, Argument(help="A table with the columns a, b, c.")],
+    out: arg.Out = STDOUT,
+    **options: Any,
+) -> None:
+    """Write the paper's 20 features for triples a → b → c."""
+    gpu_transit.features(taxonomy, triples, out, **options)
+
+
+@command()
 def extract(
     text: Annotated[
         list[Path], Argument(help="Files, folders or -: plain text, JSON Lines, Parquet or WikiExtractor's output.")
     ],
-    out: arg.Out = STDOUT,
+    out: arg.EdgesOut = STDOUT,
     matches: Annotated[Path | None, Option(help="Also write every match, with its offsets and sentence.")] = None,
     patterns: Annotated[Path | None, Option(help="A YAML file of further patterns.")] = None,
     text_field: arg.TextField = "text",
@@ -163,14 +180,16 @@ def extract(
     gpu_transit.extract(**locals())
 
 
-@app.command(cls=Configurable)
+@command(arg.LOADING)
 def hypernyms(
     source: Annotated[Path, Argument(help="A taxonomy, or the output of `extract`.")],
     term: Annotated[list[str] | None, Argument(help="Noun phrases to ask about.")] = None,
     out: arg.Out = STDOUT,
     terms: Annotated[Path | None, Option(help="A file with one more term a line.")] = None,
     k: Annotated[int, Option("-k", help="The most answers for a term.")] = 5,
-    finder: Annotated[FinderName, Option(help="One of Ritter et al.'s, or all combined.")] = FinderName.DEFAULT,
+    finder: Annotated[
+        FinderName, Option(case_sensitive=False, help="One of Ritter et al.'s, or all combined.")
+    ] = FinderName.DEFAULT,
     corpus: Annotated[list[Path] | None, Option(help="Text to train the HMM on. Repeatable.")] = None,
     vocabulary: Annotated[Path | None, Option(help="Answer only with these terms, one a line.")] = None,
     no_wordnet: Annotated[bool, Option("--no-wordnet", help="Ignore the asked term's own WordNet entry.")] = False,
@@ -180,13 +199,11 @@ def hypernyms(
     text_field: arg.TextField = "text",
     workers: arg.Workers = None,
     seed: arg.Seed = 0,
-    columns: arg.Columns = None,
-    keep_case: arg.KeepCase = False,
-    device: arg.Device = "auto",
-    memory: arg.Memory = None,
+    **loading: Any,
 ) -> None:
     """Answer "what is X?" with ranked hypernyms, each with a probability and its source."""
     options = dict(locals())
+    options |= options.pop("loading")
     options |= {"terms": options.pop("term") or [], "terms_file": terms, "wordnet": not options.pop("no_wordnet")}
     gpu_transit.hypernyms(**options)
 

@@ -14,8 +14,8 @@ from typing import TypeVar
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.memory import format_size, free_host_memory, parse_size
 from gpu_transit.errors import DeviceError, InputError, NotEnoughMemory
+from gpu_transit.memory import format_size, free_host_memory, parse_size
 from gpu_transit.threads import thread_count
 
 T = TypeVar("T")
@@ -57,9 +57,13 @@ class Device:
         share = (self.memory - self._overhead - sum(self.reserved.values())) // _SHARES
         return share if self.torch.type == "cuda" else min(share, _CPU_BLOCK_BYTES)
 
+    def needed(self, held: int, building: int) -> int:
+        """The budget that it takes to add something to what is reserved."""
+        return self._overhead + sum(self.reserved.values()) + held + building
+
     def reserve(self, what: str, held: int, building: int) -> None:
         """Set `held` bytes aside for something that takes `building` more while it is built."""
-        needed = self._overhead + sum(size for name, size in self.reserved.items() if name != what) + held + building
+        needed = self.needed(held, building) - self.reserved.get(what, 0)
         if needed > self.memory:
             raise NotEnoughMemory(
                 f"{what} needs {format_size(needed)} on {self.torch}, and the budget is {format_size(self.memory)}. "

@@ -71,6 +71,14 @@ class Rows:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def is_valid(self) -> bool:
+        """Whether every row lies within `columns`, and every column within the width."""
+        offsets, columns = self.offsets, self.columns
+        if (offsets.dtype, columns.dtype, offsets.dim(), columns.dim()) != (torch.int64, torch.int32, 1, 1):
+            return False
+        spans = offsets[[0, -1]].tolist() == [0, len(columns)] and bool((offsets[1:] >= offsets[:-1]).all())
+        return spans and (not len(columns) or 0 <= int(columns.min()) <= int(columns.max()) < self.width < 2**31)
+
     def to(self, device: torch.device) -> "Rows":
         return Rows(self.offsets.to(device), self.columns.to(device), self.width)
 

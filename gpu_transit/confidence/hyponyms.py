@@ -1,5 +1,7 @@
 """What the graph says of the terms that will be asked about as hyponyms, worked out once for all their pairs."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 
@@ -7,8 +9,10 @@ from gpu_transit.compute.exact import to_bytes
 from gpu_transit.compute.rows import take
 from gpu_transit.confidence.ancestry import Chances, concept_senses, inherited_ancestry, own_ancestry
 from gpu_transit.confidence.factors import RANK, factors, project
-from gpu_transit.confidence.kinds import blend, context_of
+from gpu_transit.confidence.kinds import blend, context_of, kinds
+from gpu_transit.confidence.scales import scales
 from gpu_transit.confidence.senses import senses
+from gpu_transit.confidence.weights import weights
 from gpu_transit.events import stage
 from gpu_transit.lexicon.wordnet import KINDS
 from gpu_transit.taxonomy.graph import Taxonomy
@@ -26,7 +30,7 @@ class Hyponyms:
             kind = to_bytes(blend(senses(graph), some, context))
             return kind, *project(graph, some), own_ancestry(graph, some, context), inherited_ancestry(graph, some)
 
-        _build_tables(graph, len(terms))
+        profile(graph, len(terms))
         with stage("describing terms"):
             blocks = graph.device.blocks(graph.up.lengths(terms) + 2, _WORKING_BYTES, describe)
             kind, direction, length, own, inherited = zip(*blocks, strict=True)
@@ -39,13 +43,19 @@ class Hyponyms:
         return take(self._row, terms)
 
 
-def _build_tables(graph: Taxonomy, described: int) -> None:
-    """The tables for the whole graph: refuse if they cannot fit, and build them outside any block."""
+def profile(graph: Taxonomy, described: int) -> list[Callable[[Taxonomy], object]]:
+    """Build the tables for the whole graph outside any block, or refuse if they cannot fit. Returns their builders."""
+    graph.device.reserve(f"The default method on {graph.name}", *table_bytes(graph, described))
+    builders: list[Callable[[Taxonomy], object]] = [weights, senses, kinds, concept_senses, factors, scales]
+    with stage("Profiling concepts"):
+        for build in builders:
+            build(graph)
+    return builders
+
+
+def table_bytes(graph: Taxonomy, described: int) -> tuple[int, int]:
+    """What those tables hold with that many `Hyponyms`, and what building them takes on top."""
     sizes = graph.down.lengths()
     concepts, wide, linked = int((sizes > 0).sum()), int((sizes > 1).sum()), int((graph.up.lengths() > 1).sum())
     held = 20 * len(sizes) + 20 * len(graph.count) + 12 * KINDS * concepts + 5 * RANK * wide + 2 * RANK * described
-    building = max(12 * KINDS * (concepts + linked), 16 * RANK * (wide + linked)) + 32 * len(graph.count)
-    graph.device.reserve(f"The default method on {graph.name}", held, building)
-    with stage("Profiling concepts"):
-        concept_senses(graph)
-        factors(graph)
+    return held, max(12 * KINDS * (concepts + linked), 16 * RANK * (wide + linked)) + 32 * len(graph.count)

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from gpu_transit.errors import InputError
 from gpu_transit.events import log
 from gpu_transit.files.numbers import read_numbers
-from gpu_transit.files.read import Sheet, TableLike
+from gpu_transit.files.read import TableLike
+from gpu_transit.files.sheet import Sheet
 from gpu_transit.files.source import PathLike
 from gpu_transit.taxonomy.columns import find_roles
 from gpu_transit.taxonomy.graph import Taxonomy

@@ -1,6 +1,7 @@
 """The default scorer: a logistic model over the signals, corrected by labels and a judge where there are any."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -147,10 +148,15 @@ class DefaultScorer:
         return Scores(rounded(odds.sigmoid_() * (triples.a != triples.c)), strengths)
 
     def log_odds(self, part: Part) -> Tensor:
+        return list(self.steps(part))[-1][1]
+
+    def steps(self, part: Part) -> Iterator[tuple[str, Tensor]]:
+        """The log-odds after the prior, then after the labels and the judge if there are any."""
         odds, hyponyms = self.parameters.prior(part.columns), self.signals.hyponyms
+        yield "prior", odds
         if self._correction and (learned := self.parameters.learned):
-            odds += learned.slope * odds + learned.linear(part.columns)
+            odds = odds + (learned.slope * odds + learned.linear(part.columns))
             odds += self._correction(part.a, part.c, take(hyponyms.direction, hyponyms.rows(part.a)))
+            yield "labels", odds
         if self._judge and (judged := self.parameters.judge):
-            odds += judged.weight * judged.consult(self._judge, self.signals.graph, part.a, part.c, odds)
-        return odds
+            yield "judge", odds + judged.weight * judged.consult(self._judge, self.signals.graph, part.a, part.c, odds)

@@ -8,7 +8,7 @@ from torch import Tensor
 from gpu_transit.compute.exact import totals
 from gpu_transit.compute.rows import take
 from gpu_transit.lexicon.heads import head_lemmas
-from gpu_transit.lexicon.wordnet import KINDS, WordNet, wordnet
+from gpu_transit.lexicon.wordnet import KINDS, WordNet, wordnet_on
 from gpu_transit.taxonomy.graph import Taxonomy, per_graph
 
 _HEAD_TRUST = 0.3  # "palm springs" is no spring
@@ -26,7 +26,6 @@ class Reading(NamedTuple):
 
 
 class Senses(NamedTuple):
-    nouns: WordNet
     trust: Tensor
     """[terms] How far a hyponym's entry can be believed."""
     is_phrase: Tensor
@@ -34,6 +33,10 @@ class Senses(NamedTuple):
     as_hypernym: Reading
     breadth: Tensor
     """[synsets] ln of the number of synsets at or under it, over the same for the root."""
+
+    @property
+    def nouns(self) -> WordNet:
+        return wordnet_on(self.trust.device)
 
     def follow(self, terms: Tensor, reading: Reading, context: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Each sense, weighed by its term's row of `context`: an index into `terms`, the synset, its chance."""
@@ -48,7 +51,7 @@ class Senses(NamedTuple):
 
 @per_graph
 def senses(graph: Taxonomy) -> Senses:
-    nouns = wordnet().to(graph.device.torch)
+    nouns = wordnet_on(graph.device.torch)
     head, is_phrase = (torch.from_numpy(part).to(graph.device.torch) for part in head_lemmas(graph.terms, nouns.lemmas))
     if graph.hidden is not None:
         head = head.masked_fill(torch.isin(head, graph.hidden), -1)
@@ -73,4 +76,4 @@ def senses(graph: Taxonomy) -> Senses:
         )
 
     breadth = (below.double().log() / below.max().double().log()).float()
-    return Senses(nouns, trust, is_phrase, reading(as_hyponym, common), reading(entry, classlike), breadth)
+    return Senses(trust, is_phrase, reading(as_hyponym, common), reading(entry, classlike), breadth)

@@ -6,13 +6,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.exact import uniform
-from gpu_transit.compute.rows import pack, take, unpack, where
+from gpu_transit.compute.rows import take, where
 from gpu_transit.confidence.correction import fit_correction
 from gpu_transit.confidence.labels import Labels
 from gpu_transit.confidence.scorer import JudgeWeights, Learned, Linear, Parameters, Prior, fingerprint
 from gpu_transit.confidence.signals import Signals
-from gpu_transit.confidence.weights import sample_edges
+from gpu_transit.confidence.weights import sample_pairs
 from gpu_transit.events import log, stage
 from gpu_transit.models.forest import Forest
 from gpu_transit.models.language import Judge
@@ -36,8 +35,8 @@ def vote_forest(graph: Taxonomy, seed: int) -> Forest | None:
     if min(positive, negative) < _ENOUGH_TRIPLES:
         log.info(f"{counts} are too few to train on, so the paper's vote is left out.")
         return None
-    log.info(f"Training the paper's vote on {counts}.")
-    return train_triple_forest(graph, labelled, seed)
+    log.info(f"The paper's vote is trained on {counts}.")
+    return train_triple_forest(graph, seed)
 
 
 def train_default(
@@ -59,14 +58,7 @@ def _weigh_judge(graph: Taxonomy, forest: Forest | None, judge: Judge) -> JudgeW
     If the logit is normal around one mean for right pairs and another for wrong ones, the regression's ends are
     those means, and the log-likelihood ratio is linear. So a better model gets more say by itself.
     """
-    edges = sample_edges(graph)
-    b = take(graph.hypernym, edges)
-    onward = where(graph.up.lengths(b) > 0)
-    b = take(b, onward)
-    entry = take(graph.up.offsets, b) + (uniform(onward, seed=1) * graph.up.lengths(b)).long()
-    lows = torch.cat([take(graph.hyponym, take(edges, onward)), take(graph.hyponym, edges[::16])])
-    keys = pack(lows, torch.cat([take(graph.up.columns, entry), take(graph.hypernym, edges[::16])])).unique()
-    a, c = unpack(take(keys, uniform(keys, seed=2).argsort()[: 20 * _ANCHORS]))
+    a, c = sample_pairs(graph, 20 * _ANCHORS)
     prior = Prior.shipped()(_signals(graph, forest, a, c)).sigmoid()
     rows = where(prior >= _JUDGE_FLOOR / 3)[:_ANCHORS]
     logits = judge.logits(*(graph.names(take(end, rows)).to_pylist() for end in (a, c))).cpu().double().numpy()

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from gpu_transit.compute.exact import uniform
-from gpu_transit.compute.rows import offsets_of, take
+from gpu_transit.compute.rows import offsets_of, pack, take, unpack, where
 from gpu_transit.taxonomy.graph import Taxonomy, per_graph
 
 _SAMPLE = 1 << 16
@@ -19,20 +19,37 @@ def sample_edges(graph: Taxonomy) -> Tensor:
     return numbers if edges <= _SAMPLE else (uniform(numbers, seed=0) * edges).long().sort().values
 
 
-class Quantiles:
+def sample_pairs(graph: Taxonomy, size: int) -> tuple[Tensor, Tensor]:
+    """Likewise, up to `size` pairs (a, c): the ends of chains, and a few edges."""
+    edges = sample_edges(graph)
+    b = take(graph.hypernym, edges)
+    onward = where(graph.up.lengths(b) > 0)
+    b = take(b, onward)
+    entry = take(graph.up.offsets, b) + (uniform(onward, seed=1) * graph.up.lengths(b)).long()
+    lows = torch.cat([take(graph.hyponym, take(edges, onward)), take(graph.hyponym, edges[::16])])
+    keys = pack(lows, torch.cat([take(graph.up.columns, entry), take(graph.hypernym, edges[::16])])).unique()
+    return unpack(take(keys, uniform(keys, seed=2).argsort()[:size]))
+
+
+class Quantiles(NamedTuple):
     """A fixed map from a value to the share of a sample that lies below it."""
 
-    def __init__(self, sample: Tensor) -> None:
-        self._values, counts = torch.unique(sample.double(), return_counts=True)
+    steps: Tensor
+    shares: Tensor
+    rarities: Tensor
+
+    @staticmethod
+    def of(sample: Tensor) -> "Quantiles":
+        steps, counts = torch.unique(sample.double(), return_counts=True)
         shares = offsets_of(counts).double() * (1 / (len(sample) + 1))
-        self._shares, self._rarities = shares.float(), (-torch.log1p(-shares)).float()
+        return Quantiles(steps, shares.float(), (-torch.log1p(-shares)).float())
 
     def share(self, values: Tensor) -> Tensor:
-        return take(self._shares, torch.searchsorted(self._values, values.double()))
+        return take(self.shares, torch.searchsorted(self.steps, values.double()))
 
     def rarity(self, values: Tensor) -> Tensor:
         """-ln(1 - share): 0 for the least value, and for a power law much like the value's logarithm."""
-        return take(self._rarities, torch.searchsorted(self._values, values.double()))
+        return take(self.rarities, torch.searchsorted(self.steps, values.double()))
 
 
 class Weights(NamedTuple):
@@ -53,5 +70,5 @@ def weights(graph: Taxonomy) -> Weights:
     return Weights(
         (damped / take(graph.sum_up(damped), graph.hyponym)).float(),
         (root / take(graph.sum_down(root), graph.hypernym)).float(),
-        Quantiles(take(graph.count, sample_edges(graph))).rarity(graph.count),
+        Quantiles.of(take(graph.count, sample_edges(graph))).rarity(graph.count),
     )

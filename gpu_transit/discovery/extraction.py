@@ -63,7 +63,7 @@ def extract(
     check_range("--workers", workers, 1, 4096)
     files, known = corpus_files(text), Patterns(patterns)
     for path in (out, matches):
-        check_table_destination(path, [files, patterns])
+        check_table_destination(path, [files, patterns], edges=path is out)
     if matches is not None and out is not None and Path(matches).resolve() == Path(out).resolve():
         raise InputError(f"{out} cannot hold both the taxonomy and the matches. Give --matches another file.")
     library, workers = table_library(device), workers or thread_count()

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from sklearn.metrics import precision_recall_curve
 
-from gpu_transit.api import complete, train
+from gpu_transit.api.completing import complete
+from gpu_transit.api.learning import train
 from gpu_transit.experiments.config import OnTaxonomy, Workshop
 from gpu_transit.experiments.findings import Cell, Findings, Plot, Series, Table
 from gpu_transit.experiments.trust import FOLDS, Judged

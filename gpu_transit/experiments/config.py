@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import os
 import typing
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -9,10 +10,10 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from gpu_transit.compute.memory import parse_size
 from gpu_transit.errors import InputError
 from gpu_transit.files.settings import as_key, check_keys, parse_yaml, read_settings
 from gpu_transit.files.source import PathLike
+from gpu_transit.memory import parse_size
 from gpu_transit.taxonomy import EXAMPLE
 from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.taxonomy.load import load
@@ -70,7 +71,7 @@ def read_config(source: PathLike, overrides: Mapping[str, Any] | Iterable[str], 
     path = _locate(source)
     given = {key: (value, path.parent, str(source)) for key, value in read_settings(path).items()}
     given |= {as_key(key): (value, Path(), "--set") for key, value in _as_mapping(overrides).items()}
-    name = str(given.pop("experiment", [""])[0])
+    name = str(given.pop("experiment", [""])[0]).lower()
     if name not in kinds:
         raise InputError(f"{source}: `experiment` must be one of {', '.join(kinds)}.")
     types, fields = typing.get_type_hints(kinds[name]), {field.name: field for field in dataclasses.fields(kinds[name])}
@@ -110,7 +111,7 @@ def _as_mapping(overrides: Mapping[str, Any] | Iterable[str]) -> Mapping[str, An
     pairs = [text.partition("=") for text in overrides]
     if malformed := [key for key, equals, _ in pairs if not equals]:
         raise InputError(f"--set {malformed[0]} has no value. Write KEY=VALUE.")
-    return {key: parse_yaml(value, f"--set {key}") for key, _, value in pairs}
+    return {key: parse_yaml(os.fsencode(value), f"--set {key}") for key, _, value in pairs}
 
 
 def _takes_a_list(kind: Any) -> bool:
@@ -122,6 +123,7 @@ def _typed(value: Any, kind: Any, folder: Path, where: str, least: int) -> Any:
         values = value if isinstance(value, list | tuple) and value else [value]
         return tuple(_typed(one, typing.get_args(kind)[0], folder, where, least) for one in values)
     if typing.get_origin(kind) is typing.Literal:
+        value = value.lower() if isinstance(value, str) else value
         if value not in typing.get_args(kind):
             raise InputError(f"{where} is {value!r}. Choose from {', '.join(typing.get_args(kind))}.")
         return value

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from scipy.stats import spearmanr
 from sklearn.metrics import average_precision_score
 
-from gpu_transit.api import score
+from gpu_transit.api.scoring import score
 from gpu_transit.errors import InputError
 from gpu_transit.experiments.config import OnTaxonomy, Workshop
 from gpu_transit.experiments.findings import Cell, Findings, Table

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import ranksums
 from sklearn.metrics import mutual_info_score
 
-from gpu_transit.api import complete
+from gpu_transit.api.completing import complete
 from gpu_transit.compute.primitives import overlaps
 from gpu_transit.events import stage
 from gpu_transit.experiments import folds

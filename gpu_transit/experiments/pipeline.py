@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from gpu_transit.api import complete
+from gpu_transit.api.completing import complete
 from gpu_transit.experiments.config import Workshop
 from gpu_transit.experiments.findings import Cell, Findings, Table
 from gpu_transit.experiments.ritter import OnCorpus, extracted
 from gpu_transit.experiments.trust import Judged
-from gpu_transit.files.write import write_table
+from gpu_transit.files.write import written
 from gpu_transit.finders.finder import Finder
 
 
@@ -27,8 +27,8 @@ def run_pipeline(settings: PipelineSettings, shop: Workshop) -> Findings:
     result = complete(
         graph, threshold=settings.threshold, min_intermediates=settings.min_intermediates, seed=settings.seed
     )
-    write_table(edges, shop.folder / "edges.tsv")
-    write_table(result.edges, shop.folder / "new-edges.tsv")
+    written(edges, shop.folder / "edges.tsv")
+    written(result.edges, shop.folder / "new-edges.tsv")
     rng = np.random.default_rng(settings.seed)
     drawn = result.edges.take(np.sort(rng.permutation(len(result.edges))[:20]))
     terms = edges["hyponym"].take(rng.permutation(len(edges))[:8]).to_pylist()

@@ -9,7 +9,7 @@ from typing import Any
 
 from gpu_transit.experiments.findings import Cell, Findings, Plot, Table
 from gpu_transit.experiments.plots import draw
-from gpu_transit.files.write import replacing
+from gpu_transit.files.atomic import replacing
 
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">

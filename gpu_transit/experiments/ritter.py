@@ -13,7 +13,7 @@ from gpu_transit.errors import InputError
 from gpu_transit.events import log
 from gpu_transit.experiments.config import Settings, Workshop
 from gpu_transit.experiments.findings import Cell, Findings, Plot, Table
-from gpu_transit.files.write import write_table
+from gpu_transit.files.write import written
 from gpu_transit.finders.finder import Finder
 from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.taxonomy.load import load
@@ -211,6 +211,6 @@ def _write_sheet(path: Path, nouns: dict[str, str], verdicts: Verdicts, found: l
         labels = [{True: "yes", False: "no", None: ""}[verdicts.get(pair)] for pair in rows]
         while path.exists():  # it may hold labels by now
             path = path.with_stem(path.stem + "-next")
-        write_table(pa.table({**ends, "nouns": [nouns[a] for a, _ in rows], "label": labels}), path)
+        written(pa.table({**ends, "nouns": [nouns[a] for a, _ in rows], "label": labels}), path)
         log.warning(f"{unjudged:,} answers are not judged. Fill in {path} and pass it with --set answers=.")
     return unjudged

@@ -23,8 +23,8 @@ from gpu_transit.experiments.pipeline import PipelineSettings, run_pipeline
 from gpu_transit.experiments.report import write_report
 from gpu_transit.experiments.ritter import RitterSettings, run_ritter
 from gpu_transit.experiments.semeval import SemevalSettings, run_semeval
+from gpu_transit.files.atomic import check_destination, replacing
 from gpu_transit.files.source import PathLike
-from gpu_transit.files.write import check_destination, replacing
 from gpu_transit.taxonomy import EXAMPLE
 
 

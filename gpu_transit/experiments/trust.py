@@ -6,7 +6,9 @@ import numpy as np
 import pyarrow as pa
 from sklearn.metrics import average_precision_score
 
-from gpu_transit.api import complete, score, train
+from gpu_transit.api.completing import complete
+from gpu_transit.api.learning import train
+from gpu_transit.api.scoring import score
 from gpu_transit.confidence.labels import read_labels
 from gpu_transit.confidence.scorer import Linear, Parameters
 from gpu_transit.errors import InputError

@@ -15,6 +15,7 @@ Append = Callable[[pa.Table], None]
 Writer = Callable[[Any, pa.Schema], AbstractContextManager[Append]]
 
 _BATCH_ROWS = 1 << 16
+_GROUP_ROWS = 1 << 17
 
 
 @contextmanager
@@ -50,8 +51,19 @@ def _json_lines(stream: Any, schema: pa.Schema) -> Iterator[Append]:
 
 @contextmanager
 def _parquet(stream: Any, schema: pa.Schema) -> Iterator[Append]:
+    """Row groups have one size, so that the bytes do not depend on the parts that the table came in."""
+    held = schema.empty_table()
+
+    def append(table: pa.Table) -> None:
+        nonlocal held
+        held = pa.concat_tables([held, table])
+        while len(held) >= _GROUP_ROWS:
+            writer.write_table(held[:_GROUP_ROWS].combine_chunks())
+            held = held[_GROUP_ROWS:]
+
     with pyarrow.parquet.ParquetWriter(stream, schema, use_dictionary=False) as writer:
-        yield writer.write_table
+        yield append
+        writer.write_table(held.combine_chunks())
 
 
 WRITERS: dict[str, Writer] = {

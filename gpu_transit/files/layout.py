@@ -5,15 +5,19 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import dropwhile
 
 from gpu_transit.errors import InputError
+from gpu_transit.files.published import FORMATS, Published
 
 HeaderTest = Callable[[list[str]], bool]
 
 _DELIMITERS = "\t;,|"  # ties go to the earlier: `a;b;1,5` has a decimal comma
 _SAMPLE_LINES = 200
-_SAMPLE_LINE_LENGTH = 100_000
+
+MAX_LINE_BYTES = 1 << 26
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))  # its own limit is less than a cell of WebIsA
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Layout:
     skip: int = 0
     """The lines before the first row of data: titles, blank lines and the header."""
     header: list[str] | None = None
+    published: Published | None = None
 
     def rows(self, lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
         """Each row that is not blank, with the number of the line that it ends on."""
@@ -38,12 +43,13 @@ def sniff(sample: str, name: str, is_header: HeaderTest) -> Layout:
     if re.match(r"\s*<(!doctype|html|head|body|\?xml)[\s>]", sample, re.IGNORECASE):
         raise InputError(f"{name} is a web page, not a table. Download the data file again.")
     lines = io.StringIO(sample, newline="").readlines()[:_SAMPLE_LINES]
-    lines = [line[:_SAMPLE_LINE_LENGTH] for line in lines]  # the csv module refuses a longer cell
     if not sample.strip(_DELIMITERS + " \r\n"):
         raise InputError(f"{name} is empty. Give a table with at least one row.")
     trials = [trial for delimiter in _DELIMITERS if (trial := _try_delimiter(lines, delimiter))]
     if not trials:
         raise InputError(f"{name} has one column. Separate the columns with tabs, commas or semicolons.")
+    if known := next(filter(None, (_as_published(layout, lines, is_header) for _, layout in trials)), None):
+        return known
     layout = max(trials, key=lambda trial: trial[0])[1]
 
     rows = list(layout.rows(lines))
@@ -55,6 +61,15 @@ def sniff(sample: str, name: str, is_header: HeaderTest) -> Layout:
     # Without a header to vouch for a title, only a comment is skipped: a short row may be damaged data.
     first = next((line for line, cells in rows if not _is_comment(cells)), 1)
     return Layout(layout.delimiter, layout.quoted, layout.width, first - 1)
+
+
+def _as_published(layout: Layout, lines: list[str], is_header: HeaderTest) -> Layout | None:
+    rows = list(dropwhile(lambda row: _is_title(row[1], layout.width), layout.rows(lines)))
+    cells = [row for _, row in rows if len(row) == layout.width]
+    for published in FORMATS:
+        if cells and published.width == layout.width and not is_header(cells[0]) and published.fits(cells):
+            return replace(layout, skip=rows[0][0] - 1, published=published)
+    return None
 
 
 def _try_delimiter(lines: list[str], delimiter: str) -> tuple[int, Layout] | None:

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpu_transit.files.read import Sheet
+from gpu_transit.files.sheet import Sheet
 from gpu_transit.threads import map_chunks
 
-_RANGE = 1e-100, 1e100  # so that squares and sums stay finite
+COUNT_RANGE = 1e-100, 1e100  # so that squares and sums stay finite
 
 
 def is_number(cell: str) -> bool:
@@ -31,7 +31,7 @@ def read_numbers(sheet: Sheet, column: int, what: str, remedy: str = "Mend the l
     except pa.ArrowException:
         parsed = _typed_numbers(sheet, column, what)
     numbers = parsed.to_numpy().copy()
-    usable = (numbers == 0) | ((numbers >= _RANGE[0]) & (numbers <= _RANGE[1]))
+    usable = (numbers == 0) | ((numbers >= COUNT_RANGE[0]) & (numbers <= COUNT_RANGE[1]))
     if not usable.all():
         row = int(usable.argmin())
         cell = sheet.text(column)[row].as_py()

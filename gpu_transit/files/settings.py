@@ -1,6 +1,7 @@
 """YAML files, loaded so that nothing in them is run."""
 
 import difflib
+import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -21,9 +22,9 @@ def read_yaml(path: PathLike) -> Any:
     return parse_yaml(content, source.name)
 
 
-def parse_yaml(content: bytes | str, name: str) -> Any:
+def parse_yaml(content: bytes, name: str) -> Any:
     try:
-        return yaml.safe_load(content)
+        return yaml.safe_load(content.expandtabs(1) if b"\0" not in content else content)  # YAML has no tabs
     except yaml.YAMLError as error:
         line = f", line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
         raise InputError(
@@ -36,7 +37,12 @@ def read_settings(path: PathLike) -> dict[str, Any]:
     content = read_yaml(path)
     if not isinstance(content, dict):
         raise InputError(f"{path} is not a config. Write one `key: value` a line.")
-    return {as_key(key): value for key, value in content.items()}
+    return {as_key(key): _with_decimal_point(value) for key, value in content.items()}
+
+
+def _with_decimal_point(value: Any) -> Any:
+    is_fraction = isinstance(value, str) and re.fullmatch(r"-?(0,\d+|\d+,\d\d?)", value)
+    return float(value.replace(",", ".")) if is_fraction else value
 
 
 def as_key(name: object) -> str:

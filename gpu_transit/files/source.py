@@ -5,6 +5,8 @@ import lzma
 import os
 import re
 import sys
+import tempfile
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,49 +14,81 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from gpu_transit.errors import InputError
+from gpu_transit.errors import InputError, NotEnoughMemory
+from gpu_transit.memory import format_size, free_host_memory
 
 PathLike = str | os.PathLike[str]
 
-_MAGIC = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\x28\xb5\x2f\xfd": "zstd", rb"\xfd7zXZ": "xz"}
 CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".xz": "xz"}
+MAX_RATIO, RATIO_FROM = 100, 1 << 28  # real tables unpack to 3 to 20 times their size
+
+_MAGIC = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\x28\xb5\x2f\xfd": "zstd", rb"\xfd7zXZ": "xz"}
 
 
 class Source:
     """A file, a pipe or standard input (`-`), compressed or not, whatever its name ends in."""
 
     def __init__(self, path: PathLike, once: bool = False) -> None:
-        """A pipe is held in memory, unless it will be opened only `once`."""
+        """What is read of a pipe is kept in a temporary file, unless the pipe will be opened only `once`."""
         self.path = Path(path)
         self.name = "standard input" if str(path) == "-" else str(path)
-        self._held: bytes | None = None
         self._pipe: Any = None
+        self._recording: _Recording | None = None
         try:
             if str(path) == "-" or not self.path.is_file():
-                pipe: Any = sys.stdin.buffer if str(path) == "-" else open(path, "rb")  # noqa: SIM115
-                self._pipe, self._held = (pipe, None) if once else (None, pipe.read())
-            start = self._pipe.peek(8) if self._pipe else self.raw().read(8)
+                self._pipe = sys.stdin.buffer if str(path) == "-" else open(path, "rb")  # noqa: SIM115
+                self._recording = None if once else _Recording(self._pipe)
+            start = self._pipe.peek(8) if self._pipe and once else self._raw().read(8)
         except OSError as error:
             reason = os.strerror(error.errno) if error.errno else error
             raise InputError(f"{self.name}: {reason}. Give the path of a readable file.") from None
         self.codec = next((codec for magic, codec in _MAGIC.items() if re.match(magic, start)), None)
         self.position: Callable[[], int] = lambda: 0
         """How many bytes of the file itself the latest stream has read."""
+        self._room = free_host_memory() // 2
 
-    def raw(self) -> pa.NativeFile:
-        if self._pipe:
-            return pa.PythonFile(self._pipe, "r")
-        return pa.OSFile(str(self.path)) if self._held is None else pa.BufferReader(self._held)
+    @property
+    def size(self) -> int | None:
+        """The bytes on disk; None for a pipe."""
+        return None if self._pipe else self.path.stat().st_size
+
+    def _raw(self) -> Any:
+        if self._recording:
+            return io.BufferedReader(_Replay(self._recording))
+        return self._pipe or pa.OSFile(str(self.path))
 
     @contextmanager
     def open(self) -> Iterator[Any]:
         """The decompressed bytes. A failure to read them becomes an `InputError`."""
         try:
-            raw = self.raw()
-            self.position = (lambda: 0) if self._pipe else raw.tell
-            yield lzma.open(raw) if self.codec == "xz" else pa.input_stream(raw, self.codec)  # noqa: SIM115
+            raw = self._raw()
+            self.position = (lambda: 0) if raw is self._pipe else raw.tell
+            if self.codec == "xz":
+                yield lzma.open(raw)  # noqa: SIM115
+            else:
+                yield pa.input_stream(raw, self.codec) if self.codec else raw
         except (OSError, EOFError, lzma.LZMAError) as error:
             raise InputError(f"{self.name} is cut off or damaged ({error}). Copy or download it again.") from None
+
+    @contextmanager
+    def guarded(self) -> Iterator[Any]:
+        """The same for a reader that keeps what it reads: the stream fails before the machine would."""
+        with self.open() as stream:
+            harmless = not self.codec and self.size is not None and self.size < self._room // 4
+            yield stream if harmless else _Guarded(stream, self)
+
+    @contextmanager
+    def seekable(self) -> Iterator[Any]:
+        """The decompressed bytes, for a format that has its index at the end."""
+        if not (self.codec or self._pipe):
+            with self.open() as stream:
+                yield stream
+            return
+        with self.guarded() as stream:
+            held = pa.BufferOutputStream()
+            for piece in iter(lambda: stream.read(1 << 22), b""):
+                held.write(piece)
+            yield pa.BufferReader(held.getvalue())
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
@@ -65,3 +99,62 @@ class Source:
     def head(self, size: int) -> bytes:
         with self.open() as stream:
             return stream.read(size)
+
+    def require_room(self, size: int) -> None:
+        if size > self._room:
+            raise NotEnoughMemory(
+                f"{self.name} takes more than {format_size(self._room)} to read, which is half of the free memory. "
+                "Check that it ends, or use a machine with more."
+            )
+
+
+class _Guarded(io.RawIOBase):
+    def __init__(self, stream: Any, source: Source) -> None:
+        self._stream, self._source, self._position = stream, source, source.position
+        self._unpacked, self._allocated = 0, pa.total_allocated_bytes()
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        piece = self._stream.read(size)
+        self._unpacked += len(piece)
+        self._source.require_room(pa.total_allocated_bytes() - self._allocated)
+        if self._unpacked > max(RATIO_FROM, MAX_RATIO * self._position()):
+            raise InputError(
+                f"{self._source.name} unpacks to over {MAX_RATIO} times its size, and may never end. "
+                "If it is what you meant, unpack it first."
+            )
+        return piece
+
+
+class _Recording:
+    """A pipe, and a copy of as much of it as anyone has asked for."""
+
+    def __init__(self, pipe: io.BufferedReader) -> None:
+        self._pipe, self._lock = pipe, threading.Lock()
+        self._copy = tempfile.SpooledTemporaryFile(1 << 26)  # noqa: SIM115
+
+    def read(self, start: int, size: int) -> bytes:
+        with self._lock:
+            self._copy.seek(start)
+            if not (piece := self._copy.read(size)):
+                self._copy.write(piece := self._pipe.read1(size))
+            return piece
+
+
+class _Replay(io.RawIOBase):
+    def __init__(self, recording: _Recording) -> None:
+        self._recording, self._position = recording, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        piece = self._recording.read(self._position, len(buffer))
+        buffer[: len(piece)] = piece
+        self._position += len(piece)
+        return len(piece)

@@ -1,7 +1,5 @@
 """The possible answers: a graph's terms and WordNet's lemmas, under one numbering."""
 
-from bisect import bisect_left
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,11 +8,10 @@ from scipy.sparse import csr_array
 from gpu_transit.confidence.senses import Reading, senses
 from gpu_transit.lexicon.english import english
 from gpu_transit.lexicon.stop import stop_concepts
-from gpu_transit.lexicon.terms import index_in
+from gpu_transit.lexicon.terms import index_in, look_up_sorted
 from gpu_transit.lexicon.wordnet import wordnet
 from gpu_transit.taxonomy.graph import Taxonomy
 
-_BULK = 2000  # look-ups, from which on one pass over all the terms is quicker than a search for each
 _TOO_BROAD = 0.85  # of `Senses.breadth`: "organism" and all above it, but not "person"
 _BROAD = 0.72
 _PER_LINK = 0.93
@@ -68,17 +65,6 @@ class Classes:
         above.data = np.minimum(above.data, 1)
         chances = csr_array((reading.chance.cpu().numpy(), nouns.senses.columns.numpy(), nouns.senses.offsets.numpy()))
         return chances @ above
-
-
-def look_up_sorted(terms: pa.Array, spellings: list[str]) -> np.ndarray:
-    """Where each spelling is among sorted terms, or -1."""
-    if len(spellings) >= _BULK:
-        distinct = pa.array(spellings, pa.string()).dictionary_encode()
-        asked_as, places = index_in(terms, distinct.dictionary), np.full(len(distinct.dictionary), -1)
-        places[asked_as[asked_as >= 0]] = np.flatnonzero(asked_as >= 0)
-        return places[distinct.indices.to_numpy()]
-    found = ((bisect_left(range(len(terms)), s, key=lambda i: terms[i].as_py()), s) for s in spellings)
-    return np.array([i if i < len(terms) and terms[i].as_py() == s else -1 for i, s in found], int)
 
 
 def best_in_rows(matrix: csr_array, count: int) -> csr_array:

@@ -17,15 +17,17 @@ from gpu_transit.discovery.corpus import Corpus, corpus_files
 from gpu_transit.discovery.tokens import Tokens, read_tokens
 from gpu_transit.errors import InputError
 from gpu_transit.events import log, stage
-from gpu_transit.files.read import TableLike, read_terms
-from gpu_transit.files.write import check_destination, check_table_destination, written
+from gpu_transit.files.atomic import check_destination
+from gpu_transit.files.read import TableLike
+from gpu_transit.files.term_lists import read_terms
+from gpu_transit.files.write import check_table_destination, written
 from gpu_transit.finders.classes import Classes, best_in_rows, picked
 from gpu_transit.finders.combined import Evidence
 from gpu_transit.finders.coordinates import Coordinates
 from gpu_transit.finders.patterns import by_frequency, by_svm, train_pattern_model
 from gpu_transit.finders.ranking import best_answers, from_wordnet
 from gpu_transit.lexicon.english import english
-from gpu_transit.lexicon.terms import normalise
+from gpu_transit.lexicon.terms import as_strings, normalise
 from gpu_transit.models.model import Model, load_model
 from gpu_transit.options import FinderName, LoadOptions, check_range, choose
 from gpu_transit.taxonomy.graph import Taxonomy
@@ -152,9 +154,7 @@ class Finder:
         return [found.get(i, term) for i, term in enumerate(terms)]  # type: ignore[call-overload]
 
     def _normalised(self, terms: list[str]) -> list[str]:
-        if not all(isinstance(term, str) for term in terms):
-            raise InputError("Terms must be strings. Convert them with str().")
-        return normalise(pa.array(terms, pa.string()), self._graph.keep_case).to_pylist()
+        return normalise(as_strings(terms), self._graph.keep_case).to_pylist()
 
     def _as_matrix(self, chance: Tensor) -> csr_array:
         graph = self._graph

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from gpu_transit.files.read import read_terms
+from gpu_transit.files.term_lists import read_terms
 
 StopConcepts = bool | str | PathLike[str] | Iterable[str]
 """True for the general list, False for none, or a file or a collection that replaces the list."""

@@ -1,13 +1,18 @@
 """The one spelling under which terms are compared."""
 
 import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpu_transit.compute.interning import string_bytes
+from gpu_transit.errors import InputError
 from gpu_transit.threads import map_chunks
+
+_SEARCH_COST = 500  # of a binary search from Python, in terms that a pass over all of them covers in that time
 
 
 def normalise(terms: pa.Array, keep_case: bool = False) -> pa.Array:
@@ -43,3 +48,25 @@ def index_in(terms: pa.Array | pa.ChunkedArray, known: pa.Array) -> np.ndarray:
     """The position of each term in `known`, or -1. Quick for many `terms`, and few `known`."""
     known = known.cast(terms.type)
     return np.concatenate(map_chunks(lambda chunk: pc.fill_null(pc.index_in(chunk, known), -1), terms).chunks)
+
+
+def look_up_sorted(terms: pa.Array, asked: Sequence[str] | pa.ChunkedArray) -> np.ndarray:
+    """The position of each asked spelling among sorted terms, or -1."""
+    column = asked if isinstance(asked, pa.ChunkedArray) else pa.chunked_array([asked], pa.string())
+    if len(column) * _SEARCH_COST < len(terms):
+        found = ((bisect_left(terms, s, key=lambda term: term.as_py()), s) for s in column.to_pylist())
+        return np.array([i if i < len(terms) and terms[i].as_py() == s else -1 for i, s in found], np.int64)
+    distinct = column.cast(pa.large_string()).combine_chunks().dictionary_encode()
+    asked_as, places = index_in(terms, distinct.dictionary), np.full(len(distinct.dictionary), -1)
+    places[asked_as[asked_as >= 0]] = np.flatnonzero(asked_as >= 0)
+    return places[distinct.indices.to_numpy()]
+
+
+def as_strings(terms: Iterable[str]) -> pa.Array:
+    listed = list(terms)
+    try:
+        if all(isinstance(term, str) for term in listed):
+            return pa.array(listed, pa.string())
+    except UnicodeError:
+        raise InputError("A term is not UTF-8 text. Check the terminal's or the file's encoding.") from None
+    raise InputError("Terms must be strings. Convert them with str().")

@@ -13,8 +13,13 @@ from gpu_transit.compute.rows import Rows, take
 from gpu_transit.lexicon.english import wordnet_table
 from gpu_transit.lexicon.terms import index_in
 
-KINDS = 26
-PERSON = 15
+KIND_NAMES = (
+    "very general things, acts, animals, artifacts, attributes, parts of the body, ideas, texts and messages, events, "
+    "feelings, foods, groups, places, motives, natural objects, people, phenomena, plants, possessions, processes, "
+    "quantities, relations, shapes, states, substances, times"
+).split(", ")
+"""What the lexicographer files hold, in their order."""
+KINDS, PERSON = len(KIND_NAMES), KIND_NAMES.index("people")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +42,6 @@ class WordNet:
     is_instance: Tensor
     kind: Tensor
     """[synsets] The lexicographer file, such as noun.animal, as a number below KINDS."""
-
-    def to(self, device: torch.device) -> "WordNet":
-        parts = ((field.name, getattr(self, field.name)) for field in fields(self))
-        moved: dict[str, Any] = {name: part.to(device) for name, part in parts if isinstance(part, Rows | Tensor)}
-        return replace(self, **moved)
 
     def look_up(self, terms: pa.Array, lower: bool = False) -> Tensor:
         """The lemma that each term spells exactly, or -1."""
@@ -69,6 +69,13 @@ def wordnet() -> WordNet:
         is_instance=_tensor(synsets["instance"]),
         kind=_tensor(synsets["kind"]),
     )
+
+
+@cache
+def wordnet_on(device: torch.device) -> WordNet:
+    parts = ((field.name, getattr(wordnet(), field.name)) for field in fields(WordNet))
+    moved: dict[str, Any] = {name: part.to(device) for name, part in parts if isinstance(part, Rows | Tensor)}
+    return replace(wordnet(), **moved)
 
 
 def _rows(column: pa.ChunkedArray, width: int) -> Rows:

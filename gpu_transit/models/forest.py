@@ -30,6 +30,16 @@ class Forest:
         self._nodes = _round_and_flatten(model, len(self.features))
         self._on_gpu: dict[torch.device, Any] = {}
 
+    def to_bytes(self) -> bytes:
+        return self.model.serialize_bytes()
+
+    @staticmethod
+    def from_bytes(content: bytes, features: Sequence[str]) -> "Forest":
+        try:
+            return Forest(treelite.Model.deserialize_bytes(content), features)
+        except treelite.TreeliteError as error:
+            raise ValueError(error) from None
+
     def votes(self, device: Device, table: Tensor) -> Tensor:
         """The prediction for each row of [rows, features], times `scale`, as int32."""
         with stage("forest"):

@@ -1,31 +1,65 @@
-"""Tell from WordNet which column of an unlabelled file holds the hypernyms."""
+"""Tell from WordNet which end of a graph's edges is the hypernym."""
+
+from typing import NamedTuple
 
 from torch import Tensor
 
-from gpu_transit.compute.rows import pack, unpack
+from gpu_transit.compute.rows import pack, take, unpack
 from gpu_transit.errors import InputError
 from gpu_transit.events import log
+from gpu_transit.files.published import TEXEVAL
 from gpu_transit.lexicon.wordnet import wordnet
 
 _SAMPLE = 2000
 _LEAD = 3  # the winner needs this many more pairs than the loser, and this many times as many
 
 
-def is_reversed(first: Tensor, second: Tensor, name: str) -> bool:
-    """Whether the first column holds the hypernyms. The arguments are each row's two lemmas, or -1."""
-    pairs = pack(first, second)[(first >= 0) & (second >= 0) & (first != second)].unique().cpu()
-    first, second = unpack(pairs[:: len(pairs) // _SAMPLE + 1])
-    up, down = wordnet().is_below(first, second), wordnet().is_below(second, first)
-    forward, backward = int((up & ~down).sum()), int((down & ~up).sum())
-    loser, winner = sorted([forward, backward])
-    if winner < max(loser + _LEAD, loser * _LEAD):
+class Agreement(NamedTuple):
+    """Of a sample of edges, those that WordNet confirms as they are, and those that it has the other way round."""
+
+    forward: int
+    backward: int
+
+    @staticmethod
+    def of(lemma: Tensor, low: Tensor, high: Tensor) -> "Agreement":
+        first, second = take(lemma, low), take(lemma, high)
+        pairs = pack(first, second)[(first >= 0) & (second >= 0) & (first != second)].unique().cpu()
+        first, second = unpack(pairs[:: len(pairs) // _SAMPLE + 1])
+        up, down = wordnet().is_below(first, second), wordnet().is_below(second, first)
+        return Agreement(int((up & ~down).sum()), int((down & ~up).sum()))
+
+    @property
+    def is_decisive(self) -> bool:
+        return max(self) >= max(min(self) + _LEAD, min(self) * _LEAD)
+
+    @property
+    def is_reversed(self) -> bool:
+        return self.is_decisive and self.backward > self.forward
+
+
+def orient(name: str, stated: str | None, lemma: Tensor, low: Tensor, high: Tensor) -> tuple[Tensor, Tensor]:
+    """The hyponyms and the hypernyms, given what says that `low` holds the hyponyms, if anything does."""
+    if stated not in (None, TEXEVAL.name):
+        return low, high
+    found = Agreement.of(lemma, low, high)
+    if stated and found.is_reversed:  # any three columns that start with an id look like TExEval
         raise InputError(
-            f"{name} does not name its hyponyms and hypernyms, and WordNet cannot tell which is which ({forward} pairs "
-            f"put the hypernym second, {backward} first). Add a header, or pass --columns hyponym,hypernym,count or "
-            "--columns hypernym,hyponym,count, leaving out count if there is none."
+            f"{name} is laid out as TExEval is, but WordNet has its terms the other way round. "
+            "Pass --columns skip,hypernym,hyponym or --columns skip,hyponym,hypernym."
+        )
+    if stated:
+        return low, high
+    if not found.is_decisive:
+        uncovered = int((lemma >= 0).sum()) < len(lemma) // 50
+        raise InputError(
+            f"{name} does not name its hyponyms and hypernyms, and WordNet cannot tell which is which ({found.forward} "
+            f"pairs put the hypernym second, {found.backward} first). Add a header, or pass --columns "
+            "hyponym,hypernym,count or --columns hypernym,hyponym,count, leaving out count if there is none."
+            + " WordNet hardly knows its terms, so it will also need --labels."
+            * uncovered
         )
     log.info(
-        f"{name}: hypernyms are in the {'first' if backward > forward else 'second'} column, "
-        f"going by WordNet ({winner:,} sampled pairs to {loser:,})."
+        f"{name}: hypernyms are in the {'first' if found.is_reversed else 'second'} column, "
+        f"going by WordNet ({max(found):,} sampled pairs to {min(found):,})."
     )
-    return backward > forward
+    return (high, low) if found.is_reversed else (low, high)

@@ -3,21 +3,38 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import wraps
-from typing import TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any, TypeVar, get_type_hints
 
-import numpy as np
 import pyarrow as pa
 import torch
 from torch import Tensor
 
 from gpu_transit.compute.device import Device
-from gpu_transit.compute.rows import Rows, take, where
-from gpu_transit.lexicon.terms import index_in, normalise
+from gpu_transit.compute.rows import Rows, pack, take, unpack, where
+from gpu_transit.events import counted
+from gpu_transit.files.published import FORMATS
+from gpu_transit.lexicon.terms import as_strings, look_up_sorted, normalise
 from gpu_transit.lexicon.wordnet import wordnet
 from gpu_transit.threads import map_chunks
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a graph was read."""
+
+    rows: int
+    left_out: dict[str, int]
+    """The rows that are no edge, by the reason."""
+    direction: str
+    """What said which end is the hypernym: --columns, the header, a format or WordNet."""
+    note: str
+
+    def __str__(self) -> str:
+        left_out = ", ".join(counted(number, reason) for reason, number in self.left_out.items())
+        published = f"read as {self.direction}" * (self.direction in ("RDF", *(known.name for known in FORMATS)))
+        return "; ".join(filter(None, [published, left_out and f"left out {left_out}", self.note]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,15 +61,26 @@ class Taxonomy:
     """[edges]"""
     count: Tensor
     """[edges] float64"""
+    origin: Origin
+    iris: pa.Array | None = None
+    """[terms] If the graph was read from RDF."""
     evidence: dict[str, Tensor] = field(default_factory=dict)
     """[edges] The pattern counts and marks from `extract`, if the file had them."""
     blind_hyponyms: bool = False
     """Whether to ignore each term's own WordNet entry wherever the term is the hyponym."""
     hidden: Tensor | None = None
     """Lemmas whose WordNet entries must not be used."""
+    derived: dict[str, Any] = field(default_factory=dict, init=False)
+    """The results of `per_graph` functions."""
+    stored: dict[str, Callable[[Any], Any]] = field(default_factory=dict, init=False)
+    """Those that a prepared file holds, as functions that read one given its type."""
 
     def __repr__(self) -> str:
         return f"<Taxonomy {self.name}: {len(self.terms):,} terms, {len(self.count):,} edges on {self.device.torch}>"
+
+    def describe(self) -> str:
+        sizes = counted(len(self.terms), "term"), counted(len(self.count), "edge"), counted(self.chains(), "chain")
+        return f"{self.name}: {'; '.join(filter(None, [', '.join(sizes), str(self.origin)]))}."
 
     @property
     def hyponym(self) -> Tensor:
@@ -63,9 +91,26 @@ class Taxonomy:
         """The number of paths a → b → c."""
         return int((self.up.lengths() * self.down.lengths()).sum())
 
-    def matrix(self) -> Tensor:
-        """The counts as a `torch.sparse_csr` tensor, with a row for each hyponym and a column for each hypernym."""
-        return self.up.to_torch(take(self.count, self.up_edge))
+    def matrix(self, terms: Sequence[str] | None = None) -> Tensor:
+        """The counts as a `torch.sparse_csr` tensor on the graph's device, with a row for each hyponym.
+
+        Rows and columns are in the order of the graph's own `terms`, or of those given.
+        """
+        if terms is None:
+            return self.up.to_torch(take(self.count, self.up_edge))
+        return self.as_matrix(self.hyponym, self.hypernym, self.count, terms)
+
+    def as_matrix(self, low: Tensor, high: Tensor, values: Tensor, terms: Sequence[str] | None) -> Tensor:
+        """The same for any distinct pairs. Of two spellings of one term, the first gets its entries."""
+        size = len(self.terms if terms is None else terms)
+        if terms is not None:
+            ids = self.ids(terms)
+            known = where(ids >= 0)
+            place = known.new_full([len(self.terms)], size).scatter_reduce_(0, take(ids, known), known, "amin")
+            kept = where((take(place, low) < size) & (take(place, high) < size))
+            low, high, values = take(place, take(low, kept)), take(place, take(high, kept)), take(values, kept)
+        keys, order = torch.sort(pack(low, high))
+        return Rows.from_sorted(*unpack(keys), size, size).to_torch(take(values, order))
 
     def without_wordnet(self, terms: Sequence[str]) -> "Taxonomy":
         """The same graph, as if WordNet did not have these terms. It keeps evaluations that overlap WordNet fair."""
@@ -84,15 +129,11 @@ class Taxonomy:
         """[terms] Add up a value an edge over the edges from each term's hyponyms."""
         return self.down.sums(values)
 
-    def ids(self, terms: Sequence[str] | pa.ChunkedArray) -> Tensor:
+    def ids(self, terms: Sequence[str] | pa.Array | pa.ChunkedArray) -> Tensor:
         """The number of each term once it is normalised, or -1."""
-        column = terms if isinstance(terms, pa.ChunkedArray) else pa.array(terms, pa.string())
-        asked = map_chunks(lambda chunk: normalise(chunk, self.keep_case), column)
-        encoded = asked.cast(pa.large_string()).combine_chunks().dictionary_encode()
-        asked_as = torch.from_numpy(index_in(self.terms, encoded.dictionary))
-        found = where(asked_as >= 0)
-        ids = torch.full([len(encoded.dictionary)], -1).index_copy_(0, take(asked_as, found).long(), found)
-        return take(ids, torch.from_numpy(np.array(encoded.indices))).to(self.device.torch)
+        column = terms if isinstance(terms, pa.Array | pa.ChunkedArray) else as_strings(terms)
+        asked = map_chunks(lambda chunk: normalise(chunk.cast(pa.string()), self.keep_case), column)
+        return torch.from_numpy(look_up_sorted(self.terms, asked)).to(self.device.torch)
 
     def names(self, ids: Tensor) -> pa.ChunkedArray:
         """The terms with these numbers; null for -1."""
@@ -102,12 +143,13 @@ class Taxonomy:
 
 def per_graph(build: Callable[[Taxonomy], T]) -> Callable[[Taxonomy], T]:
     """Compute something once for each graph, and keep it for as long as the graph lives."""
-    built: WeakKeyDictionary[Taxonomy, T] = WeakKeyDictionary()
+    name = build.__name__
 
     @wraps(build)
     def cached(graph: Taxonomy) -> T:
-        if graph not in built:
-            built[graph] = build(graph)
-        return built[graph]
+        if name not in graph.derived:
+            read = graph.stored.get(name)
+            graph.derived[name] = read(get_type_hints(build)["return"]) if read else build(graph)
+        return graph.derived[name]
 
     return cached

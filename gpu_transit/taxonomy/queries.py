@@ -6,7 +6,8 @@ import pyarrow as pa
 
 from gpu_transit.errors import InputError
 from gpu_transit.files.numbers import is_number, is_numeric
-from gpu_transit.files.read import Sheet, TableLike, read_sheet
+from gpu_transit.files.read import TableLike, read_sheet
+from gpu_transit.files.sheet import Sheet
 from gpu_transit.taxonomy.columns import NAMES, find_roles
 
 VERDICTS = {

@@ -12,7 +12,7 @@ from torch import Tensor
 from gpu_transit.compute.primitives import overlaps
 from gpu_transit.compute.rows import take, where
 from gpu_transit.events import stage
-from gpu_transit.lexicon.wordnet import wordnet
+from gpu_transit.lexicon.wordnet import wordnet_on
 from gpu_transit.taxonomy.graph import Taxonomy, per_graph
 from gpu_transit.transitivity.similarity import Similarity
 
@@ -48,7 +48,7 @@ def tables(graph: Taxonomy) -> Tables:
 
 def _sense_counts(graph: Taxonomy) -> dict[str, Tensor]:
     """Equations 4 and 5: all noun senses, and those with a hyponym or an instance; 1 outside WordNet."""
-    nouns, known = wordnet().to(graph.device.torch), where(graph.lemma >= 0)
+    nouns, known = wordnet_on(graph.device.torch), where(graph.lemma >= 0)
     is_class = torch.bincount(nouns.hypernyms.columns, minlength=len(nouns.hypernyms)) > 0
     counts = {
         "s": nouns.senses.lengths().float(),

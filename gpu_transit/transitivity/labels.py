@@ -7,8 +7,8 @@ from torch import Tensor
 
 from gpu_transit.compute.rows import Rows, pack, take, unpack, where
 from gpu_transit.events import stage
-from gpu_transit.lexicon.wordnet import wordnet
-from gpu_transit.taxonomy.graph import Taxonomy
+from gpu_transit.lexicon.wordnet import wordnet, wordnet_on
+from gpu_transit.taxonomy.graph import Taxonomy, per_graph
 
 
 class Labelled(NamedTuple):
@@ -19,6 +19,7 @@ class Labelled(NamedTuple):
     holds: Tensor
 
 
+@per_graph
 def labelled_triples(graph: Taxonomy) -> Labelled:
     """For each b with two or more senses, join the edges from its direct hyponyms to those to its direct hypernyms."""
     with stage("Labelling from WordNet"):
@@ -41,7 +42,7 @@ def labelled_triples(graph: Taxonomy) -> Labelled:
 
 def _wordnet_edges(graph: Taxonomy) -> tuple[Tensor, Tensor, Tensor]:
     """Each way that an edge is a direct link in WordNet: the edge and the two synsets, in order of the hyponym."""
-    nouns, known = wordnet().to(graph.device.torch), where(graph.lemma >= 0)
+    nouns, known = wordnet_on(graph.device.torch), where(graph.lemma >= 0)
     owner, sense = nouns.senses.follow(take(graph.lemma, known))
     term = take(known, owner)
     synonyms, _ = Rows.from_sorted(owner, sense, len(known), len(nouns.hypernyms)).transpose()

@@ -14,7 +14,7 @@ from gpu_transit.models.forest import Forest
 from gpu_transit.models.model import Model
 from gpu_transit.models.training import train_forest
 from gpu_transit.options import Strategy
-from gpu_transit.taxonomy.graph import Taxonomy
+from gpu_transit.taxonomy.graph import Taxonomy, per_graph
 from gpu_transit.transitivity.features import FEATURES, Features
 from gpu_transit.transitivity.labels import Labelled, labelled_triples
 from gpu_transit.transitivity.triples import Triples, triples_between
@@ -43,13 +43,31 @@ def train_paper(graph: Taxonomy, seed: int, strategies: Collection[Strategy] = t
     log.info(f"Training on {positive:,} positive and {negative:,} negative triples from WordNet.")
     if positive + negative < _FEW_TRIPLES:
         log.warning("That is too few for a reliable forest. Pass --model or --train-on, from a larger taxonomy.")
-    forests = {"triples": train_triple_forest(graph, labelled, seed)}
+    forests = {"triples": train_triple_forest(graph, seed)}
     if Strategy.PAIR in strategies:
         forests["pairs"] = _train_pair_forest(graph, labelled, seed)
     return Model("paper", forests, {"seed": seed, "positive": positive, "negative": negative})
 
 
-def train_triple_forest(graph: Taxonomy, labelled: Labelled, seed: int) -> Forest:
+def train_triple_forest(graph: Taxonomy, seed: int) -> Forest:
+    """The forest of the default seed is trained once for a graph, and a prepared graph brings it along."""
+    return _train_triple_forest(graph, seed) if seed else _usual_forest(graph)
+
+
+@per_graph
+def _usual_forest(graph: Taxonomy) -> Forest:
+    if packed_forest.__name__ in graph.stored:
+        return Forest.from_bytes(packed_forest(graph), FEATURES)
+    return _train_triple_forest(graph, 0)
+
+
+@per_graph
+def packed_forest(graph: Taxonomy) -> bytes:
+    return _usual_forest(graph).to_bytes()
+
+
+def _train_triple_forest(graph: Taxonomy, seed: int) -> Forest:
+    labelled = labelled_triples(graph)
     table = Features(graph).table(labelled.lower, labelled.upper)
     return train_forest(graph.device, table, labelled.holds * 2 - 1, FEATURES, seed)
 

@@ -21,6 +21,19 @@ class Concepts(NamedTuple):
     spaces: tuple[Space, Space]
     """The count-weighted hypernym vectors, and the hyponym vectors."""
 
+    def fits(self, graph: Taxonomy) -> bool:
+        """Whether the kernels would stay inside these tables, which came from a file."""
+        terms, size = len(graph.terms), self.spaces[0].inverted.width
+        tops = take(self.slot, graph.hypernym[take(graph.down.lengths() > 0, graph.hyponym)])
+        sizes = {len(self.slot), *(n for s in self.spaces for n in (len(s.vectors), s.vectors.width, len(s.inverted)))}
+        return (
+            sizes == {terms}
+            and all(s.inverted.width == size for s in self.spaces)
+            and all(s.weights.shape == s.vectors.columns.shape for s in self.spaces)
+            and all(s.inverted_weights.shape == s.inverted.columns.shape for s in self.spaces)
+            and bool(((tops >= 0) & (tops < size)).all())
+        )
+
     def lists(self, sizes: Tensor, terms: Tensor) -> Rows:
         """Lists of concepts, from their sizes and their terms end to end."""
         return Rows(offsets_of(sizes), take(self.slot, terms), self.spaces[0].inverted.width)

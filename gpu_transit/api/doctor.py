@@ -9,7 +9,7 @@ import torch
 import treelite
 from torch import Tensor
 
-from gpu_transit.api import complete
+from gpu_transit.api.completing import complete
 from gpu_transit.compute.device import Device, choose_device
 from gpu_transit.events import quiet
 from gpu_transit.taxonomy import EXAMPLE

@@ -1,0 +1,30 @@
+"""The first step of every function that scores."""
+
+from typing import TYPE_CHECKING, Any
+
+from gpu_transit.errors import InputError
+from gpu_transit.options import Options, ScoringOptions, check_range
+from gpu_transit.taxonomy.load import Loading, TaxonomyLike, begin_loading
+
+if TYPE_CHECKING:
+    from gpu_transit.methods import Recipe
+
+
+def begin(taxonomy: TaxonomyLike, options: Options) -> tuple[Loading, "Recipe"]:
+    for_loading: dict[str, Any] = {
+        key: value for key, value in options.items() if key not in ScoringOptions.__optional_keys__
+    }
+    loading = begin_loading(taxonomy, **for_loading)
+    from gpu_transit.methods import Recipe
+
+    return loading, Recipe(loading.device, options, will_train=loading.is_fresh)
+
+
+def check_choice(top: int | None, threshold: float | None, precision: float | None, minimum: int | None) -> None:
+    """The options that decide what is added."""
+    check_range("--top", top, 1)
+    check_range("--threshold", threshold, -(10**9), 10**9)
+    check_range("--precision", precision, 0, 1)
+    check_range("--min-intermediates", minimum, 1)
+    if sum(option is not None for option in (top, threshold, precision)) > 1:
+        raise InputError("--top, --threshold and --precision each decide what is added. Pass one of them.")

@@ -1,0 +1,114 @@
+"""`complete`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Unpack
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gpu_transit.api.begin import begin, check_choice
+from gpu_transit.events import counted, log
+from gpu_transit.files.source import PathLike
+from gpu_transit.files.write import check_table_destination, is_rdf, written
+from gpu_transit.lexicon.stop import StopConcepts
+from gpu_transit.options import Method, Options
+from gpu_transit.taxonomy.load import TaxonomyLike
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from gpu_transit.confidence.precision import Estimate
+    from gpu_transit.taxonomy.graph import Taxonomy
+    from gpu_transit.transitivity.ranking import Ranked
+
+_ALMOST_NOTHING = 20  # edges
+_FEW_LABELS = 10  # at or above a threshold, to say anything about its precision
+
+
+@dataclass(frozen=True)
+class Completion:
+    edges: pa.Table
+    """`hyponym, hypernym, score, via`, best first."""
+    candidates: int
+    triples: int
+    accepted: int
+    """The candidates that reach the threshold, whatever `top` is."""
+    threshold: float
+    expected_precision: float | None = None
+    """The mean score of the edges, under the default method."""
+    measured_precision: "Estimate | None" = None
+    """The same from labels, if enough of them score as high."""
+    merged: pa.Table | None = None
+    """If asked for: the taxonomy's edges and the new ones, as `hyponym, hypernym, count, inferred, score, via`."""
+    _on_device: "tuple[Taxonomy, Ranked] | None" = field(default=None, repr=False, compare=False)
+
+    def matrix(self, terms: Sequence[str] | None = None) -> "Tensor":
+        """The new edges' scores as a `torch.sparse_csr` tensor on the device, laid out as `Taxonomy.matrix` is."""
+        assert self._on_device
+        graph, ranked = self._on_device
+        return graph.as_matrix(ranked.a, ranked.c, ranked.score, terms)
+
+    def __str__(self) -> str:
+        summary = f"{counted(self.candidates, 'candidate')} from {counted(self.triples, 'triple')}; "
+        summary += f"{counted(len(self.edges), 'edge')} added"
+        summary += f" ({self.accepted:,} reach the threshold)." if self.accepted != len(self.edges) else "."
+        if measured := self.measured_precision:
+            return f"{summary} Expected precision {measured}, measured on {measured.labels:,} of your labels."
+        if self.expected_precision is not None:
+            return f"{summary} Expected precision {self.expected_precision:.0%}: a prior, not measured on your labels."
+        return summary
+
+
+def complete(
+    taxonomy: TaxonomyLike,
+    out: PathLike | None = None,
+    *,
+    merged: bool = False,
+    top: int | None = None,
+    threshold: float | None = None,
+    precision: float | None = None,
+    min_intermediates: int | None = None,
+    stop_concepts: StopConcepts = True,
+    **options: Unpack[Options],
+) -> Completion:
+    """Find the edges that a taxonomy is missing.
+
+    They are the confident ones, unless one of three options says otherwise: the `top` best, those that score
+    `threshold` or more, or as many as the labels support at a `precision`. `stop_concepts` is True for the
+    general list, False for none, or a file or a collection of terms to use in its place.
+    """
+    check_choice(top, threshold, precision, min_intermediates)
+    check_table_destination(out, [taxonomy, stop_concepts, *options.values()], edges=True)
+    loading, recipe = begin(taxonomy, options)
+    from gpu_transit.taxonomy.merging import merged_table, with_iris, without_reversals
+    from gpu_transit.transitivity.completion import rank_candidates
+
+    vague, graph = recipe.stop_concepts(stop_concepts), loading.finish()
+    with graph.device.in_use():
+        plan = recipe.plan(graph, min_intermediates, vague, threshold, precision)
+        candidates, labelled, bar = plan.candidates, plan.labelled, plan.threshold
+        ranked, tally = rank_candidates(candidates, plan.scorer(), bar, top, labelled.rejected)
+        if merged:
+            ranked = ranked.select(without_reversals(graph, ranked.a, ranked.c))
+        edges = ranked.to_table(graph)
+        whole = merged_table(graph, edges) if merged else None
+        table = edges if whole is None else whole
+        written(with_iris(graph, table) if is_rdf(out) else table, out)
+
+    expected = pc.mean(edges["score"]).as_py() if recipe.method is Method.DEFAULT else None
+    measured = labelled.curve.at(edges["score"][-1].as_py() if top else bar) if labelled.curve and len(edges) else None
+    measured = measured if measured and (precision or measured.labels >= _FEW_LABELS) else None
+    result = Completion(
+        edges, tally.candidates, tally.triples, tally.accepted, bar, expected, measured, whole, (graph, ranked)
+    )
+    log.info(str(result))
+    if not tally.candidates:
+        advice = "Try a lower --min-intermediates" if candidates.minimum > 1 else "The graph needs chains a → b → c"
+        log.warning(f"No missing pair has {candidates.minimum} or more intermediates. {advice}.")
+    elif not top and len(edges) < min(_ALMOST_NOTHING, tally.candidates / 100):
+        log.warning(
+            f"Few candidates score {bar:g}: the graph gives too little evidence to be sure of more. "
+            "Look at the best with --top, or label a sheet from `sample`."
+        )
+    return result

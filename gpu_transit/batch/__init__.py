@@ -1,0 +1,1 @@
+"""Work in units that can be resumed, sharded and spread over processes."""

@@ -1,0 +1,102 @@
+"""Write a file so that it is either complete or untouched, whenever the process ends."""
+
+import fcntl
+import glob
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+
+from gpu_transit.errors import InputError
+from gpu_transit.files.source import PathLike
+
+
+def check_destination(path: PathLike, inputs: Iterable[object] = ()) -> None:
+    """Refuse, before any work, an output that cannot be written or that is one of the inputs."""
+    if is_stream(path):
+        return
+    target = Path(path).resolve()
+    if target.is_dir() or str(path).endswith(os.sep):
+        raise InputError(f"{path} is a folder. Give the name of a file to write.")
+    if not os.access(target.parent, os.W_OK) or not target.parent.is_dir():
+        raise InputError(f"{path} cannot be written. Create {target.parent}, or choose a writable folder.")
+    for source in (item for given in inputs for item in (given if isinstance(given, list | tuple) else [given])):
+        origin = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)  # if it is loaded
+        if isinstance(origin, str | os.PathLike) and target.exists() and _is_same_file(target, origin):
+            raise InputError(f"{path} is also an input. Write the result to another file.")
+
+
+def _is_same_file(target: Path, origin: PathLike) -> bool:
+    origin = "/dev/stdin" if str(origin) == "-" else origin
+    return os.path.exists(origin) and target.samefile(origin)
+
+
+def check_distinct(**outputs: PathLike | None) -> None:
+    """Refuse two outputs of one run, by their options' names, that are one file."""
+    seen: dict[Path, str] = {}
+    for option, path in outputs.items():
+        if path is not None and seen.setdefault(Path(path).resolve(), option) != option:
+            raise InputError(f"{path} cannot hold two outputs. Give --{option} another file.")
+
+
+def beside(path: PathLike, ending: str) -> Path:
+    """A hidden name in the same folder."""
+    target = Path(path).resolve()
+    return target.with_name(f".{os.fsdecode(os.fsencode(target.name)[:200])}.{ending}")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is whole. `-` is standard output."""
+    target, partial = Path(path).resolve(), beside(path, f"{secrets.token_hex(4)}.partial")
+    try:
+        if is_stream(path):
+            with open(sys.stdout.fileno() if str(path) == "-" else path, "ab", closefd=str(path) != "-") as stream:
+                yield stream
+            return
+        remove_abandoned(path)
+        with open(partial, "xb") as file:
+            try_lock(file)
+            if target.exists():
+                shutil.copymode(target, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            os.replace(partial, target)
+    except BrokenPipeError:
+        raise
+    except (OSError, pa.ArrowNotImplementedError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{path} could not be written: {reason}. Nothing was replaced.") from None
+    finally:
+        if not is_stream(path):
+            with suppress(OSError):
+                partial.unlink()
+
+
+def remove_abandoned(path: PathLike) -> None:
+    """Remove what killed runs had written of this file. A live run holds a lock on its own."""
+    for name in glob.glob(glob.escape(str(beside(path, ""))) + "[0-9a-f]" * 8 + ".partial"):
+        with suppress(OSError), open(name, "r+b") as file:
+            if try_lock(file):
+                os.unlink(name)
+
+
+def try_lock(file: IO[bytes]) -> bool:
+    """False if another process holds the file. The lock ends with the process, however that ends."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:  # some cluster file systems have no locks; no result depends on one
+        return not isinstance(error, BlockingIOError)
+    return True
+
+
+def is_stream(path: PathLike) -> bool:
+    named = str(path) in ("-", "/dev/stdout", "/dev/stderr") or str(path).startswith("/dev/fd/")
+    return named or Path(path).is_fifo() or Path(path).is_char_device()

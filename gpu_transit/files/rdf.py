@@ -1,0 +1,164 @@
+"""Hierarchies as SKOS or RDFS, through Oxigraph.
+
+What a plain triple cannot say (a count, a score, that the edge is inferred) goes on an `rdf:Statement` about it.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+import pyarrow as pa
+
+from gpu_transit.errors import InputError
+from gpu_transit.files.formats import Append, Writer
+from gpu_transit.files.source import Source
+
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+RDFS = "http://www.w3.org/2000/01/rdf-schema#"
+SKOS = "http://www.w3.org/2004/02/skos/core#"
+OURS, TERMS = "urn:gpu-transit:", "urn:gpu-transit:term:"
+
+IRI_COLUMNS = "hyponym_iri", "hypernym_iri"
+
+_SYNTAXES = {".ttl": "ttl", ".nt": "nt", ".rdf": "rdf", ".rdfs": "rdf", ".owl": "rdf"}
+_IRI = rb"<[^\s<>]*>"
+_TURTLE = re.compile(
+    rb"(?i:@?prefix\s+[\w.-]*:\s*|@?base\s+)%b|(%b|_:\S+)\s+(%b|a)\s[^\n]*[.;,][ \t\r]*(\n|\Z)" % (_IRI, _IRI, _IRI)
+)
+_BYTES_PER_STATEMENT = 250
+
+
+def syntax_of(head: bytes) -> str | None:
+    start = re.sub(rb"\A(\xef\xbb\xbf)?(\s*#[^\n]*)*\s*", b"", head)
+    if start.startswith(b"<") and re.search(rb"<(\w+:)?RDF\s+(xmlns|xml:)", start):
+        return "rdf"
+    return "ttl" if _TURTLE.match(start) else None
+
+
+def read_hierarchy(file: Source, syntax: str) -> pa.Table:
+    """A row for each skos:broader, skos:narrower or rdfs:subClassOf link, and for each member of such a class."""
+    said = _statements(file, syntax)
+    broader = [*said[SKOS + "broader"], *((low, high) for high, low in said[SKOS + "narrower"])]
+    subclasses = said[RDFS + "subClassOf"]
+    classes = set() if broader else {end for edge in subclasses for end in edge}
+    members = [edge for edge in said[RDF + "type"] if edge[1] in classes]
+    edges = [edge for edge in dict.fromkeys([*broader, *subclasses, *members]) if all(map(_is_concept, edge))]
+    if not edges:
+        raise InputError(f"{file.name} is RDF with no skos:broader, skos:narrower or rdfs:subClassOf links to read.")
+
+    subject, target = dict(said[RDF + "subject"]), dict(said[RDF + "object"])
+    names = _names({end for edge in edges for end in edge}, said)
+    columns = {}
+    for side, end in enumerate(("hyponym", "hypernym")):
+        columns[end] = [names[edge[side]] for edge in edges]
+        columns[IRI_COLUMNS[side]] = [edge[side] for edge in edges]
+    for name, otherwise in (("count", "1"), ("inferred", "false")):
+        stated = {(subject.get(about), target.get(about)): value for about, value in said[OURS + name]}
+        columns[name] = [stated.get(edge, otherwise) for edge in edges]
+    return pa.table(columns)
+
+
+def _statements(file: Source, syntax: str) -> dict[str, list[Any]]:
+    """(subject, object) for each predicate that matters. A label's object is its rank and its text."""
+    import pyoxigraph as ox
+
+    links = [SKOS + "broader", SKOS + "narrower", RDFS + "subClassOf", RDF + "type", RDF + "subject", RDF + "object"]
+    labels, values = [SKOS + "prefLabel", RDFS + "label"], [OURS + "count", OURS + "inferred"]
+    said: dict[str, list[Any]] = {predicate: [] for predicate in (*links, *labels, *values)}
+
+    def name(node: Any) -> str:
+        return node.value if isinstance(node, ox.NamedNode) else f"_:{node}"
+
+    with file.guarded() as stream:
+        stream.read(3 * (file.head(3) == b"\xef\xbb\xbf"))
+        try:
+            quads = ox.parse(stream, ox.RdfFormat.from_extension(syntax), base_iri=TERMS)
+            for number, (subject, verb, value, _) in enumerate(quads):
+                file.require_room(number * _BYTES_PER_STATEMENT)
+                if (predicate := verb.value) in links:
+                    said[predicate].append((name(subject), name(value)))
+                elif predicate in said and isinstance(value, ox.Literal):
+                    language = "" if (value.language or "en").split("-")[0] == "en" else value.language
+                    text = value.value if predicate in values else (language, labels.index(predicate), value.value)
+                    said[predicate].append((name(subject), text))
+        except SyntaxError as error:
+            raise InputError(f"{file.name} is not valid RDF: {error.msg}. Mend it, or export it again.") from None
+    return said
+
+
+def _is_concept(node: str) -> bool:
+    """A blank node is an OWL restriction, and owl:Thing says nothing."""
+    return not node.startswith(("_:", "http://www.w3.org/2002/07/owl#", RDF, RDFS, SKOS))
+
+
+def _names(concepts: set[str], said: dict[str, list[Any]]) -> dict[str, str]:
+    """Each concept's label, English if there is one, or else the end of its IRI. Namesakes stay apart."""
+    labels = defaultdict(list)
+    for concept, label in (*said[SKOS + "prefLabel"], *said[RDFS + "label"]):
+        labels[concept].append(label)
+
+    def ending(concept: str) -> str:
+        return unquote(re.split("[#/:]", concept.rstrip("#/"))[-1])
+
+    def spelling(name: str) -> str:
+        return " ".join(name.replace("_", " ").lower().split())
+
+    names = {
+        concept: min(labels[concept])[2] if concept in labels else re.sub("(?<=[a-z])(?=[A-Z])", " ", ending(concept))
+        for concept in concepts
+    }
+    for qualifier in (ending, str):
+        uses = Counter(map(spelling, names.values()))
+        names = {
+            concept: f"{name} ({qualifier(concept)})" if uses[spelling(name)] > 1 and TERMS not in concept else name
+            for concept, name in names.items()
+        }
+    return names
+
+
+def writer_for(name: Path) -> Writer | None:
+    """SKOS, unless the name ends in .rdfs or .owl, or in .rdfs and then a syntax."""
+    as_classes = bool({".rdfs", ".owl"} & {*name.suffixes[-2:]})
+    return partial(_write, _SYNTAXES[name.suffix], as_classes) if name.suffix in _SYNTAXES else None
+
+
+@contextmanager
+def _write(syntax: str, as_classes: bool, stream: Any, schema: pa.Schema) -> Iterator[Append]:
+    import pyoxigraph as ox
+
+    tables: list[pa.Table] = []
+    yield tables.append
+    prefixes = {"rdf": RDF, **({"rdfs": RDFS} if as_classes else {"skos": SKOS}), "gt": OURS, "term": TERMS}
+    rows = (row for table in tables for batch in table.to_batches(1 << 14) for row in batch.to_pylist())
+    ox.serialize(_triples(rows, as_classes), stream, ox.RdfFormat.from_extension(syntax), prefixes=prefixes)
+
+
+def _triples(rows: Iterator[dict[str, Any]], as_classes: bool) -> Iterator[Any]:
+    from pyoxigraph import BlankNode, Literal, NamedNode, Triple
+
+    words = [RDFS + "Class", RDFS + "label", RDFS + "subClassOf"]
+    kind, label, link = map(NamedNode, words if as_classes else [SKOS + w for w in ("Concept", "prefLabel", "broader")])
+    is_a, statement, *parts = (NamedNode(RDF + w) for w in ("type", "Statement", "subject", "predicate", "object"))
+    ours = {name: NamedNode(OURS + name) for name in ("count", "inferred", "score", "via")}
+    nodes: dict[str, NamedNode] = {}
+    for number, row in enumerate(rows):
+        for end, iri in zip(("hyponym", "hypernym"), IRI_COLUMNS, strict=True):
+            if (term := row[end]) not in nodes:
+                nodes[term] = NamedNode(row.get(iri) or TERMS + quote(term.replace(" ", "_"), safe=""))
+                yield from (Triple(nodes[term], is_a, kind), Triple(nodes[term], label, Literal(term)))
+        edge = nodes[row["hyponym"]], link, nodes[row["hypernym"]]
+        yield Triple(*edge)
+        if row.get("inferred", "via" in row):
+            notes = {"inferred": True, "score": row["score"], "via": row["via"]}
+        else:
+            notes = {"count": row["count"]} if row["count"] != 1 else {}
+        if notes:
+            about = BlankNode(f"edge{number}")
+            yield Triple(about, is_a, statement)
+            yield from (Triple(about, part, node) for part, node in zip(parts, edge, strict=True))
+            yield from (Triple(about, ours[name], Literal(value)) for name, value in notes.items())

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gpu_transit.errors import DeviceError, InputError, NotEnoughMemory, TransitError
+from gpu_transit.errors import DeviceError, InputError, NotEnoughMemory, TransitError, WorkerError
 from gpu_transit.taxonomy import EXAMPLE
 from gpu_transit.version import __version__
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gpu_transit.api.completing import Completion, complete
     from gpu_transit.api.doctor import Check, doctor
     from gpu_transit.api.learning import prepare, sample, train
+    from gpu_transit.api.merging import merge
     from gpu_transit.api.scoring import features, score
     from gpu_transit.discovery.extraction import extract
     from gpu_transit.experiments.runner import run
@@ -24,8 +25,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "EXAMPLE", "Check", "Completion", "DeviceError", "Explanation", "Finder", "InputError", "Model", "NotEnoughMemory",
-    "Report", "Taxonomy", "TransitError", "__version__", "ancestors", "check", "complete", "doctor", "explain",
-    "extract", "features", "hypernyms", "load", "load_model", "prepare", "run", "sample", "score", "train",
+    "Report", "Taxonomy", "TransitError", "WorkerError", "__version__", "ancestors", "check", "complete", "doctor",
+    "explain", "extract", "features", "hypernyms", "load", "load_model", "merge", "prepare", "run", "sample", "score",
+    "train",
 ]  # fmt: skip
 
 _MODULES = {
@@ -33,6 +35,7 @@ _MODULES = {
     "api.completing": ["Completion", "complete"],
     "api.doctor": ["Check", "doctor"],
     "api.learning": ["prepare", "sample", "train"],
+    "api.merging": ["merge"],
     "api.scoring": ["features", "score"],
     "discovery.extraction": ["extract"],
     "experiments.runner": ["run"],

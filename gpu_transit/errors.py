@@ -15,3 +15,7 @@ class DeviceError(TransitError, RuntimeError):
 
 class NotEnoughMemory(TransitError, MemoryError):
     """The work does not fit in memory, even in its smallest blocks."""
+
+
+class WorkerError(TransitError, RuntimeError):
+    """A cluster or its workers failed. The work that was finished is kept."""

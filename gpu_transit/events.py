@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 
 log = logging.getLogger("gpu_transit")
@@ -11,26 +11,50 @@ log.addHandler(logging.NullHandler())
 Advance = Callable[[int], None]
 Watcher = Callable[[str, int | None], AbstractContextManager[Advance]]
 
-_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_watchers: ContextVar[tuple[Watcher, ...]] = ContextVar("watchers", default=())
+_counts: ContextVar[dict[str, object] | None] = ContextVar("counts", default=None)
 
 
 @contextmanager
 def watch(watcher: Watcher) -> Iterator[None]:
     """Hand every stage that starts inside this context to `watcher`, such as a progress bar or a timer."""
-    token = _watcher.set(watcher)
+    token = _watchers.set((*_watchers.get(), watcher))
     try:
         yield
     finally:
-        _watcher.reset(token)
+        _watchers.reset(token)
 
 
-def stage(name: str, total: int | None = None) -> AbstractContextManager[Advance]:
+@contextmanager
+def stage(name: str, total: int | None = None) -> Iterator[Advance]:
     """Mark a stretch of work, and give a function to report progress towards `total`.
 
     Stages may nest. A capitalised name is meant for the user; a lower-case one is a step that every block repeats.
     """
-    watcher = _watcher.get()
-    return watcher(name, total) if watcher else nullcontext(lambda done: None)
+    with ExitStack() as stack:
+        listeners = [stack.enter_context(watcher(name, total)) for watcher in _watchers.get()]
+
+        def advance(done: int) -> None:
+            for listener in listeners:
+                listener(done)
+
+        yield advance
+
+
+@contextmanager
+def recording() -> Iterator[dict[str, object]]:
+    """Collect what is given to `record` inside this context."""
+    counts: dict[str, object] = {}
+    token = _counts.set(counts)
+    try:
+        yield counts
+    finally:
+        _counts.reset(token)
+
+
+def record(**counts: object) -> None:
+    if (collected := _counts.get()) is not None:
+        collected.update(counts)
 
 
 @contextmanager

@@ -16,7 +16,6 @@ from gpu_transit.confidence.scorer import THRESHOLD, DefaultScorer, Parameters, 
 from gpu_transit.confidence.training import train_default, vote_forest
 from gpu_transit.errors import InputError
 from gpu_transit.events import log
-from gpu_transit.files.source import PathLike
 from gpu_transit.lexicon.stop import StopConcepts, stop_concepts
 from gpu_transit.models.language import Judge
 from gpu_transit.models.model import Model, load_model
@@ -24,7 +23,6 @@ from gpu_transit.models.training import regressor
 from gpu_transit.options import Method, ScoringOptions, Strategy, check_range, choose
 from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.taxonomy.load import load_on
-from gpu_transit.taxonomy.prepared import write_prepared
 from gpu_transit.transitivity.candidates import Candidates, usual_minimum
 from gpu_transit.transitivity.completion import Scorer
 from gpu_transit.transitivity.features import Features, tables
@@ -113,15 +111,14 @@ def wordnet_coverage(graph: Taxonomy) -> float:
     return int(graph.down.lengths(where(graph.lemma >= 0)).sum()) / len(graph.count)
 
 
-def save_prepared(graph: Taxonomy, path: PathLike, method: Method, with_forest: bool) -> None:
-    """Save the graph with the tables that the method reads."""
+def derived_for(graph: Taxonomy, method: Method, training: bool = False) -> list[Callable[[Taxonomy], object]]:
+    """The `per_graph` functions that a method scores with, and perhaps those that it trains with."""
     derived: list[Callable[[Taxonomy], object]] = [tables, concepts]
     if method is Method.DEFAULT:
         derived += profile(graph, 0)
-    if with_forest:
-        trainable = len(labelled_triples(graph).holds.unique()) == 2
-        derived += [labelled_triples, *[packed_forest] * trainable]
-    write_prepared(graph, path, derived)
+    if training:
+        derived += [labelled_triples, *[packed_forest] * (len(labelled_triples(graph).holds.unique()) == 2)]
+    return derived
 
 
 def _check_judge(model: Model, judge: object) -> None:

@@ -69,6 +69,23 @@ class Options(LoadOptions, ScoringOptions, total=False):
     """How to load a taxonomy, and how to score its pairs."""
 
 
+class BatchOptions(TypedDict, total=False):
+    workers: int | None
+    """Processes on this machine. On a node with several GPUs, each gets its own."""
+    scheduler: str | None
+    """The address of a Dask scheduler."""
+    scratch: "PathLike | None"
+    """A folder or an fsspec URL for checkpoints, which every worker reaches. By default they lie beside the output."""
+    shard: str | None
+    """As in "3/8": do that share of the work, and write it for `merge`."""
+    summary: "PathLike | None"
+    """Where to write counts, times, memory and versions as JSON."""
+
+
+class RunOptions(Options, BatchOptions, total=False):
+    """The same for work that may be long."""
+
+
 def choose(kind: type[Choice], value: str) -> Choice:
     value = str(value).strip().lower()
     if value not in list(kind):

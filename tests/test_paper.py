@@ -68,7 +68,7 @@ def test_blocks_units_row_order_and_top_change_nothing(device, paper_model, stra
     rows, options = random_rows(7), {"model": paper_model, "min_intermediates": 2, "strategy": strategy}
     whole = gt.complete(load_rows(rows, device), top=ALL, **options).edges
     random.Random(0).shuffle(rows)
-    monkeypatch.setattr(candidates, "UNIT_CHAINS", 200)
+    monkeypatch.setattr(candidates, "LEAST_SHARE", 20)
     for top in (7, ALL):
         with counting_stages() as stages:
             cut = gt.complete(load_rows(rows, device, 6000), top=top, **options).edges

@@ -3,17 +3,16 @@
 from typing import TYPE_CHECKING, Any
 
 from gpu_transit.errors import InputError
-from gpu_transit.options import Options, ScoringOptions, check_range
+from gpu_transit.options import BatchOptions, Options, ScoringOptions, check_range
 from gpu_transit.taxonomy.load import Loading, TaxonomyLike, begin_loading
 
 if TYPE_CHECKING:
     from gpu_transit.methods import Recipe
 
 
-def begin(taxonomy: TaxonomyLike, options: Options) -> tuple[Loading, "Recipe"]:
-    for_loading: dict[str, Any] = {
-        key: value for key, value in options.items() if key not in ScoringOptions.__optional_keys__
-    }
+def begin(taxonomy: TaxonomyLike, options: Options, is_job: bool = False) -> tuple[Loading, "Recipe"]:
+    others = ScoringOptions.__optional_keys__ | (BatchOptions.__optional_keys__ if is_job else set())
+    for_loading: dict[str, Any] = {key: value for key, value in options.items() if key not in others}
     loading = begin_loading(taxonomy, **for_loading)
     from gpu_transit.methods import Recipe
 
@@ -28,3 +27,7 @@ def check_choice(top: int | None, threshold: float | None, precision: float | No
     check_range("--min-intermediates", minimum, 1)
     if sum(option is not None for option in (top, threshold, precision)) > 1:
         raise InputError("--top, --threshold and --precision each decide what is added. Pass one of them.")
+
+
+def inputs_among(options: Options) -> list[object]:
+    return [value for key, value in options.items() if key in ("model", "labels", "train_on")]

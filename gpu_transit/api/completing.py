@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Unpack
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpu_transit.api.begin import begin, check_choice
-from gpu_transit.events import counted, log
+from gpu_transit.api.begin import begin, check_choice, inputs_among
+from gpu_transit.batch.job import running
+from gpu_transit.batch.parts import Part
+from gpu_transit.errors import InputError
+from gpu_transit.events import counted, log, record
 from gpu_transit.files.source import PathLike
 from gpu_transit.files.write import check_table_destination, is_rdf, written
 from gpu_transit.lexicon.stop import StopConcepts
-from gpu_transit.options import Method, Options
+from gpu_transit.options import Method, RunOptions
 from gpu_transit.taxonomy.load import TaxonomyLike
 
 if TYPE_CHECKING:
@@ -70,7 +73,7 @@ def complete(
     precision: float | None = None,
     min_intermediates: int | None = None,
     stop_concepts: StopConcepts = True,
-    **options: Unpack[Options],
+    **options: Unpack[RunOptions],
 ) -> Completion:
     """Find the edges that a taxonomy is missing.
 
@@ -79,36 +82,49 @@ def complete(
     general list, False for none, or a file or a collection of terms to use in its place.
     """
     check_choice(top, threshold, precision, min_intermediates)
-    check_table_destination(out, [taxonomy, stop_concepts, *options.values()], edges=True)
-    loading, recipe = begin(taxonomy, options)
-    from gpu_transit.taxonomy.merging import merged_table, with_iris, without_reversals
-    from gpu_transit.transitivity.completion import rank_candidates
+    inputs = [taxonomy, stop_concepts, *inputs_among(options)]
+    if merged and options.get("shard"):
+        raise InputError("A shard holds only new edges, so --merged cannot go with --shard. Use --workers for it.")
+    check_table_destination(None if options.get("shard") else out, inputs, edges=True)
+    with running("complete", {"out": out}, inputs, options) as job:
+        loading, recipe = begin(taxonomy, options, is_job=True)
+        from gpu_transit.api.scoring_units import rank_in_units
+        from gpu_transit.taxonomy.merging import merged_table, with_iris, without_reversals
 
-    vague, graph = recipe.stop_concepts(stop_concepts), loading.finish()
-    with graph.device.in_use():
-        plan = recipe.plan(graph, min_intermediates, vague, threshold, precision)
-        candidates, labelled, bar = plan.candidates, plan.labelled, plan.threshold
-        ranked, tally = rank_candidates(candidates, plan.scorer(), bar, top, labelled.rejected)
-        if merged:
-            ranked = ranked.select(without_reversals(graph, ranked.a, ranked.c))
-        edges = ranked.to_table(graph)
-        whole = merged_table(graph, edges) if merged else None
-        table = edges if whole is None else whole
-        written(with_iris(graph, table) if is_rdf(out) else table, out)
+        vague, graph = recipe.stop_concepts(stop_concepts), loading.finish()
+        with graph.device.in_use():
+            plan = recipe.plan(graph, min_intermediates, vague, threshold, precision)
+            key, ranked, tally = rank_in_units(job, plan, vague, top, options)
+            if merged:
+                ranked = ranked.select(without_reversals(graph, ranked.a, ranked.c))
+            edges = ranked.to_table(graph)
+            whole = merged_table(graph, edges) if merged else None
+            if job.is_shard:
+                job.write_shard({"job": key, "top": top}, [Part([with_iris(graph, edges)], tally)])
+            else:
+                table = edges if whole is None else whole
+                written(with_iris(graph, table) if is_rdf(out) else table, out)
+        record(**tally, added=len(edges), threshold=plan.threshold)
 
+    curve, bar = plan.labelled.curve, plan.threshold
     expected = pc.mean(edges["score"]).as_py() if recipe.method is Method.DEFAULT else None
-    measured = labelled.curve.at(edges["score"][-1].as_py() if top else bar) if labelled.curve and len(edges) else None
+    measured = curve.at(edges["score"][-1].as_py() if top else bar) if curve and len(edges) else None
     measured = measured if measured and (precision or measured.labels >= _FEW_LABELS) else None
-    result = Completion(
-        edges, tally.candidates, tally.triples, tally.accepted, bar, expected, measured, whole, (graph, ranked)
-    )
+    counts = tally["candidates"], tally["triples"], tally["accepted"]
+    result = Completion(edges, *counts, bar, expected, measured, whole, (graph, ranked))
     log.info(str(result))
-    if not tally.candidates:
-        advice = "Try a lower --min-intermediates" if candidates.minimum > 1 else "The graph needs chains a → b → c"
-        log.warning(f"No missing pair has {candidates.minimum} or more intermediates. {advice}.")
-    elif not top and len(edges) < min(_ALMOST_NOTHING, tally.candidates / 100):
+    if not job.is_shard:
+        _advise(result, plan.candidates.minimum, top)
+    return result
+
+
+def _advise(result: Completion, minimum: int, top: int | None) -> None:
+    if not result.candidates and minimum > 1:
+        log.warning(f"No missing pair has {minimum} or more intermediates. Try a lower --min-intermediates.")
+    elif not result.candidates:
+        log.warning("No missing pair has an intermediate. The graph needs chains a → b → c.")
+    elif not top and len(result.edges) < min(_ALMOST_NOTHING, result.candidates / 100):
         log.warning(
-            f"Few candidates score {bar:g}: the graph gives too little evidence to be sure of more. "
+            f"Few candidates score {result.threshold:g}: the graph gives too little evidence to be sure of more. "
             "Look at the best with --top, or label a sheet from `sample`."
         )
-    return result

@@ -70,10 +70,11 @@ def prepare(taxonomy: TaxonomyLike, out: PathLike, **options: Unpack[LoadOptions
     if Path(out).suffix.lower() in (*WRITERS.keys() - {""}, *CODECS) or is_rdf(out):
         raise InputError(f"{out} would not hold what its ending says. Use one such as .transit.")
     loading = begin_loading(taxonomy, **options)
-    from gpu_transit.methods import save_prepared
+    from gpu_transit.methods import derived_for
+    from gpu_transit.taxonomy.prepared import write_prepared
 
     graph = loading.finish()
     with graph.device.in_use():
-        save_prepared(graph, out, Method.DEFAULT, with_forest=True)
+        write_prepared(graph, out, derived_for(graph, Method.DEFAULT, training=True))
     log.info(f"Prepared graph written to {out}.")
     return graph

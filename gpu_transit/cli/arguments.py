@@ -105,3 +105,19 @@ SCORING: Group = {
     "train_on": (TrainOn, None),
     "strategy": (StrategyName, None),
 }
+
+
+def batch(workers: str, default: str) -> Group:
+    def option(kind: type, text: str, **more: Any) -> tuple[Any, None]:
+        return Annotated[kind | None, Option(help=text, rich_help_panel="Long runs", **more)], None
+
+    return {
+        "workers": option(int, workers, show_default=default),
+        "scheduler": option(str, "Run on this Dask cluster.", metavar="ADDRESS"),
+        "scratch": option(str, "A shared folder or fsspec URL for checkpoints.", show_default="beside the output"),
+        "shard": option(str, "Do one share of the work, and write it for `merge`.", metavar="I/N"),
+        "summary": option(Path, "Write counts, stage times, peak memory and versions to this JSON file."),
+    }
+
+
+BATCH = batch("Dask workers on this machine. With several GPUs, each gets its own.", "this process alone")

@@ -63,7 +63,7 @@ def command(*groups: arg.Group) -> Callable[[Callable[..., None]], None]:
     return register
 
 
-@command(arg.ACCEPTING, arg.SCORING, arg.LOADING)
+@command(arg.ACCEPTING, arg.SCORING, arg.LOADING, arg.BATCH)
 def complete(
     taxonomy: arg.Taxonomy,
     out: arg.EdgesOut = STDOUT,
@@ -108,7 +108,7 @@ def ancestors(
     gpu_transit.ancestors(taxonomy, term, out, threshold=threshold, **options)
 
 
-@command(arg.SCORING, arg.LOADING)
+@command(arg.SCORING, arg.LOADING, arg.BATCH)
 def score(
     taxonomy: arg.Taxonomy,
     rows: Annotated[Path, Argument(help="A table with the columns hyponym, hypernym or a, b, c.", metavar="FILE")],
@@ -116,7 +116,7 @@ def score(
     **options: Any,
 ) -> None:
     """Add a score to every row of a file of pairs or triples."""
-    gpu_transit.score(taxonomy, rows, out, **options)
+    gpu_transit.score(taxonomy, rows, out, collect=False, **options)
 
 
 @command(arg.CANDIDATES, arg.PROBABILITIES, arg.LOADING)
@@ -161,7 +161,7 @@ def features(
     gpu_transit.features(taxonomy, triples, out, **options)
 
 
-@command()
+@command(arg.batch("Processes that read the text.", "all cores"))
 def extract(
     text: Annotated[
         list[Path], Argument(help="Files, folders or -: plain text, JSON Lines, Parquet or WikiExtractor's output.")
@@ -172,12 +172,23 @@ def extract(
     text_field: arg.TextField = "text",
     skip_bad_records: arg.SkipBadRecords = False,
     keep_case: arg.KeepCase = False,
-    workers: arg.Workers = None,
     device: arg.Device = "auto",
+    **batch: Any,
 ) -> None:
     """Build a counted taxonomy from English text, with Hearst patterns."""
+    options = dict(locals())
     import_nltk_alone()
-    gpu_transit.extract(**locals())
+    gpu_transit.extract(**options.pop("batch"), **options)
+
+
+@command({"summary": arg.BATCH["summary"]})
+def merge(
+    shards: Annotated[list[Path], Argument(help="Every file that --shard wrote for one job.")],
+    out: arg.EdgesOut = STDOUT,
+    **options: Any,
+) -> None:
+    """Join the shards of `complete`, `score` or `extract` into the output of a single run."""
+    gpu_transit.merge(shards, out, **options)
 
 
 @command(arg.LOADING)

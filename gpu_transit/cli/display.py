@@ -1,9 +1,11 @@
-"""Messages and progress bars, on standard error."""
+"""Messages, and progress as bars or plain lines, on standard error."""
 
 import logging
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 
 from gpu_transit.events import Advance, log, watch
 
@@ -20,10 +22,36 @@ def reporting() -> Iterator[None]:
     log.addHandler(_ToStderr())
     log.setLevel(logging.INFO)
     log.propagate = False
-    if not sys.stderr.isatty():
+    with _bars() if sys.stderr.isatty() else watch(progress_lines):
         yield
-        return
 
+
+@contextmanager
+def progress_lines(name: str, total: int | None) -> Iterator[Advance]:
+    """For a log: a line after a second, then at longer intervals, up to a minute."""
+    started, so_far, due = time.monotonic(), 0, 1.0
+
+    def advance(done: int) -> None:
+        nonlocal so_far, due
+        so_far, spent = so_far + done, time.monotonic() - started
+        if name.islower() or spent < due or so_far in (0, total):
+            return
+        due = spent + min(max(spent, 5), 60)
+        state = f"{so_far:,} {'bytes' if name.endswith(' (bytes)') else 'done'} in {_clock(spent)}"
+        if total:
+            left = max(total - so_far, 0) * spent / so_far
+            state = f"{min(so_far / total, 0.99):.0%} in {_clock(spent)}, about {_clock(left)} left"
+        log.info(f"{name.removesuffix(' (bytes)')}: {state}.")
+
+    yield advance
+
+
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
+@contextmanager
+def _bars() -> Iterator[None]:
     from rich.console import Console
     from rich.filesize import decimal
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn

@@ -6,7 +6,7 @@ import shutil
 import sysconfig
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
@@ -154,3 +154,11 @@ def choose_device(name: str = "auto", memory: str | int | None = None) -> Device
 def _triton_can_build() -> bool:
     compiler = os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang")
     return bool(find_spec("triton") and compiler and Path(sysconfig.get_path("include"), "Python.h").exists())
+
+
+def share_of_machine(name: str, memory: str | int | None, number: int, workers: int) -> Device:
+    """The device of one of a machine's workers. They take the GPUs in turn, and split what is free on each."""
+    gpus = torch.cuda.device_count() if name.lower() in ("auto", "cuda") and torch.cuda.is_available() else 0
+    device = choose_device(f"cuda:{number % gpus}" if gpus else name, memory)
+    sharing = len(range(number % gpus, workers, gpus)) if gpus else workers
+    return replace(device, memory=device.memory // sharing) if memory is None else device

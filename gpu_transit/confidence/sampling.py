@@ -10,6 +10,7 @@ from gpu_transit.confidence.labels import guard
 from gpu_transit.transitivity.candidates import Candidates
 from gpu_transit.transitivity.completion import Scorer, rank_candidates
 from gpu_transit.transitivity.paper import Scores, rounded
+from gpu_transit.transitivity.ranking import Best
 from gpu_transit.transitivity.triples import Triples
 
 
@@ -32,11 +33,12 @@ def draw_sheet(candidates: Candidates, scorer: Scorer, size: int, labelled: Tens
         scores = scorer(triples)
         return scores._replace(pairs=rounded(usefulness(scores.pairs).log() + luck(triples.a, triples.c)))
 
-    ranked, tally = rank_candidates(candidates, priorities, 0, size + 1, labelled)
+    tally = rank_candidates(candidates, priorities, 0, labelled, best := Best(size + 1))
+    ranked = best.ranked()
     cut = ranked.score[size] if len(ranked.a) > size else -torch.inf
     chance = (ranked.score - luck(ranked.a, ranked.c) - cut).exp().clamp(max=1)[:size]
     order = uniform(pack(ranked.c, ranked.a)[:size], seed).argsort()  # so that any part of the sheet is a sample too
     table = ranked.select(order).to_table(candidates.graph)
-    weight = (len(order) / max(tally.candidates, 1) / chance[order]).cpu().numpy().round(6)
+    weight = (len(order) / max(tally["candidates"], 1) / chance[order]).cpu().numpy().round(6)
     columns = {name: guard(table[name]) for name in ("hyponym", "hypernym", "via")}
     return pa.table({**columns, "label": pa.nulls(len(table), pa.string()), "sampling_weight": weight})

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from gpu_transit.errors import InputError
+from gpu_transit.files.read import is_json
 from gpu_transit.files.source import CODECS, PathLike, Source
 
 Corpus = PathLike | Iterable[PathLike]
@@ -42,6 +43,10 @@ class Batch(NamedTuple):
     offset: int
     file_bytes: int
     """How much of the file, as it is on disk, this batch stands for."""
+
+    @property
+    def text_size(self) -> int:
+        return sum(len(str(text)) for _, text in self.content) if self.kind == "rows" else len(self.content)
 
 
 def corpus_files(corpus: Corpus) -> list[Path]:
@@ -91,7 +96,7 @@ def _kind(head: bytes, path: Path) -> str:
         raise InputError(
             f"{path} is a table, whose rows would run together as prose. Save it as JSON Lines or Parquet."
         )
-    if ending in (".jsonl", ".ndjson", ".json") or re.match(rb'\s*\{\s*"[^"\n]*"\s*:', head):
+    if ending in (".jsonl", ".ndjson", ".json") or is_json(head):
         return "json"
     return "wiki" if re.match(rb'\s*<doc id="', head) else "text"
 

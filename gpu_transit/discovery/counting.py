@@ -1,10 +1,11 @@
 """From matches to a counted taxonomy. A sentence counts once for a pair, however often the corpus repeats it."""
 
+from collections.abc import Sequence
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpu_transit.compute.grouping import group
-from gpu_transit.discovery.patterns import Patterns
 
 PAIR = ["hyponym", "hypernym"]
 EVIDENCE = pa.schema(
@@ -23,26 +24,31 @@ _COMPACT_FROM = 1 << 18  # rows
 class Counts:
     """Holds the distinct matches, and so grows with those and not with the text."""
 
-    def __init__(self, patterns: Patterns, library: str) -> None:
-        self._patterns, self._library = patterns, library
+    def __init__(self, forms: Sequence[tuple[str, bool]], library: str) -> None:
+        """`forms` has the pattern's name for each form, and whether its hyponym is on the left."""
+        self._forms, self._library = forms, library
         self._parts, self._rows, self._limit = [EVIDENCE.empty_table()], 0, _COMPACT_FROM
 
     def add(self, evidence: pa.Table) -> None:
         self._parts.append(evidence)
         self._rows += len(evidence)
         if self._rows > self._limit:
-            self._parts = [_named(*self._distinct())]
+            self._parts = [self.evidence()]
             self._rows = len(self._parts[0])
             self._limit = max(2 * self._rows, _COMPACT_FROM)
 
+    def evidence(self) -> pa.Table:
+        """The distinct matches, which another `Counts` can add."""
+        return _named(*self._distinct())
+
     def taxonomy(self) -> pa.Table:
         """One row a pair, the most frequent first."""
-        (rows, names), forms = self._distinct(), self._patterns.forms
+        (rows, names), forms = self._distinct(), self._forms
         flags = {
             "count": [True] * len(forms),
-            "left": [form.is_left for form in forms],
-            "right": [not form.is_left for form in forms],
-            **{name: [form.name == name for form in forms] for name in self._patterns.names},
+            "left": [is_left for _, is_left in forms],
+            "right": [not is_left for _, is_left in forms],
+            **{name: [other == name for other, _ in forms] for name, _ in forms},
         }
         marked = rows.select(_KEYS[:3])
         for name, of_form in flags.items():

@@ -1,15 +1,20 @@
 """`extract`: from a corpus to the counted graph that `complete` reads."""
 
+from collections import Counter
 from collections.abc import Iterable
-from contextlib import closing, nullcontext
 from functools import lru_cache, partial
 from hashlib import blake2b
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Unpack
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gpu_transit.batch.digest import digest
+from gpu_transit.batch.job import running
+from gpu_transit.batch.parts import Part
+from gpu_transit.batch.shards import Shard
 from gpu_transit.compute.grouping import table_library
 from gpu_transit.discovery.corpus import Batch, Corpus, Reader, corpus_files
 from gpu_transit.discovery.counting import EVIDENCE, Counts
@@ -18,11 +23,12 @@ from gpu_transit.discovery.matching import find_matches
 from gpu_transit.discovery.patterns import Patterns, PatternSource
 from gpu_transit.discovery.workers import map_corpus
 from gpu_transit.errors import InputError
-from gpu_transit.events import log, stage
+from gpu_transit.events import counted, log, record, stage
+from gpu_transit.files.atomic import is_stream
 from gpu_transit.files.source import PathLike
 from gpu_transit.files.write import check_table_destination, writing, written
 from gpu_transit.lexicon.terms import normalise
-from gpu_transit.options import check_range
+from gpu_transit.options import BatchOptions
 from gpu_transit.threads import thread_count
 
 _OFFSETS = ["hyponym_start", "hyponym_end", "hypernym_start", "hypernym_end"]
@@ -35,15 +41,6 @@ MATCHES = pa.schema(
 )
 
 
-class _Found(NamedTuple):
-    evidence: pa.Table
-    matches: pa.Table
-    """Empty unless they are to be written."""
-    match_count: int
-    characters: int
-    skipped: int
-
-
 def extract(
     text: Corpus,
     out: PathLike | None = None,
@@ -53,54 +50,72 @@ def extract(
     text_field: str = "text",
     skip_bad_records: bool = False,
     keep_case: bool = False,
-    workers: int | None = None,
     device: str = "auto",
+    **options: Unpack[BatchOptions],
 ) -> pa.Table:
     """Find is-a pairs in English text, and count the distinct sentences that state each, by pattern.
 
     `text` is a file, a folder or `-`, or several. `matches` is where to write every match as well.
     """
-    check_range("--workers", workers, 1, 4096)
-    files, known = corpus_files(text), Patterns(patterns)
-    for path in (out, matches):
-        check_table_destination(path, [files, patterns], edges=path is out)
-    if matches is not None and out is not None and Path(matches).resolve() == Path(out).resolve():
-        raise InputError(f"{out} cannot hold both the taxonomy and the matches. Give --matches another file.")
-    library, workers = table_library(device), workers or thread_count()
-    log.info(
-        f"Device: cpu ({workers} worker{'s' * (workers > 1)}); text: NLTK and Brill's lexicon, counting: {library}."
-    )
+    if unknown := options.keys() - BatchOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    files, known, shard = corpus_files(text), Patterns(patterns), options.get("shard")
+    if shard and (out is None or is_stream(out) or not all(path.is_file() for path in files)):
+        raise InputError("A shard reads files, not a pipe, and is itself a file for `merge`. Name it with -o.")
+    matches = _of_shard(matches, Shard.parse(shard)) if shard and matches is not None else matches
+    check_table_destination(None if shard else out, [files, patterns], edges=True)
+    check_table_destination(matches, [files, patterns])
+    if not options.get("scheduler") and options.get("workers") is None:
+        options["workers"] = thread_count()
 
-    run = partial(_read_batch, known, text_field, skip_bad_records, keep_case, matches is not None)
-    counts, totals = Counts(known, library), [0, 0, 0]
-    with writing(matches, MATCHES) if matches is not None else nullcontext(lambda table: None) as write:
-        with closing(map_corpus(run, files, text_field, workers)) as results:  # type: ignore[type-var]
-            for found in results:
-                counts.add(found.evidence)
-                write(found.matches)
-                totals = [total + part for total, part in zip(totals, found[2:], strict=True)]
-        if totals[2] and not totals[1]:
-            raise InputError(f"All {totals[2]:,} records are bad or lack the field {text_field!r}. Check --text-field.")
-        with stage("Counting"):
-            taxonomy = counts.taxonomy()
-        written(taxonomy, out)
+    with running("extract", {"out": out, "matches": matches}, [files, patterns], options, forks=True) as job:
+        library, forms = table_library(device), [(form.name, form.is_left) for form in known.forms]
+        where = counted(workers, "worker") if (workers := options.get("workers")) else "a Dask cluster"
+        log.info(f"Device: cpu ({where}); text: NLTK and Brill's lexicon, counting: {library}.")
+        key = digest(known.forms, text_field, skip_bad_records, keep_case)
+        run = partial(_read, known, text_field, skip_bad_records, keep_case, matches is not None)
+        counts, tally = Counts(forms, library), Counter(characters=0, matches=0, skipped=0)
+        with writing(matches, MATCHES) as write:
+            for part in map_corpus(job, digest(key, matches is None), run, files, text_field):
+                counts.add(part.tables[0])
+                write(part.tables[1])
+                tally.update(part.counts)
+            if tally["skipped"] and not tally["characters"]:
+                raise InputError(
+                    f"All {tally['skipped']:,} records are bad or lack the field {text_field!r}. Check --text-field."
+                )
+            with stage("Counting"):
+                taxonomy = counts.taxonomy()
+            if job.is_shard:
+                stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+                job.write_shard({"job": digest(key, stamps), "forms": forms}, [Part([counts.evidence()], tally)])
+            else:
+                written(taxonomy, out)
+        record(**tally, edges=len(taxonomy))
 
-    match_count, characters, skipped = totals
-    left_out = f"; skipped {skipped:,} bad records" * bool(skipped)
-    result = (
-        f"{match_count:,} matches, {len(taxonomy):,} edges" if len(taxonomy) else "no matches, so the table is empty"
-    )
-    log.info(f"{characters:,} characters of text: {result}{left_out}.")
+    found = f"{tally['matches']:,} matches, {counted(len(taxonomy), 'edge')}"
+    left_out = f"; skipped {tally['skipped']:,} bad records" * bool(tally["skipped"])
+    result = found if len(taxonomy) else "no matches, so the table is empty"
+    log.info(f"{tally['characters']:,} characters of text: {result}{left_out}.")
     return taxonomy
 
 
-def _read_batch(
-    patterns: Patterns, text_field: str, skip: bool, keep_case: bool, keep_matches: bool, batch: Batch
-) -> _Found:
+def _of_shard(matches: PathLike, shard: Shard) -> PathLike:
+    """matches.3-of-8.jsonl, so that the shards of an array do not replace one another's."""
+    stem, dot, ending = Path(matches).name.partition(".")
+    return (
+        matches if is_stream(matches) else Path(matches).with_name(f"{stem}.{shard.number}-of-{shard.of}{dot}{ending}")
+    )
+
+
+def _read(
+    patterns: Patterns, text_field: str, skip: bool, keep_case: bool, keep_matches: bool, batches: list[Batch]
+) -> Part:
+    """The evidence, and the matches if they are to be written."""
     reader, characters, count = Reader(text_field, skip), 0, 0
     finder = CueFinder(patterns.forms)
     evidence, matches, numbers = [], [], {id(form): number for number, form in enumerate(patterns.forms)}
-    for document in reader.documents(batch):
+    for document in chain.from_iterable(map(reader.documents, batches)):
         characters += len(document.text)
         for match in find_matches(document.text, finder):
             rest = _fingerprint(match.sentence), numbers[id(match.form)], int(match.after_determiner), int(match.proper)
@@ -109,9 +124,8 @@ def _read_batch(
             if match.hypernym and keep_matches:
                 offsets = (document.offset + at for at in (*match.hyponym_span, *match.hypernym_span))
                 matches.append((document.id, match.hyponym, match.hypernym, match.form.name, *offsets, match.sentence))
-    return _Found(
-        _table(evidence, EVIDENCE, keep_case), _table(matches, MATCHES, keep_case), count, characters, reader.skipped
-    )
+    tables = [_table(evidence, EVIDENCE, keep_case), _table(matches, MATCHES, keep_case)]
+    return Part(tables, {"characters": characters, "matches": count, "skipped": reader.skipped})
 
 
 @lru_cache(1)

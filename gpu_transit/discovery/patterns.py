@@ -42,7 +42,6 @@ class Form(NamedTuple):
 class Patterns:
     def __init__(self, added: PatternSource | None = None) -> None:
         self.forms = _forms(_PACKAGED) + (_forms(added) if added else [])
-        self.names = list(dict.fromkeys(form.name for form in self.forms))
 
 
 def _forms(source: PatternSource) -> list[Form]:

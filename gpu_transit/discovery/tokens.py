@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 
+from gpu_transit.batch.job import running
 from gpu_transit.compute.interning import intern_with_arrow
 from gpu_transit.discovery.corpus import Batch, Corpus, Reader, corpus_files
 from gpu_transit.discovery.phrases import Sentence, analyse
@@ -28,7 +30,8 @@ class Tokens:
 
 
 def read_tokens(corpus: Corpus, text_field: str, keep_case: bool, workers: int) -> Tokens:
-    parts = list(map_corpus(partial(_read_batch, text_field, keep_case), corpus_files(corpus), text_field, workers))
+    with running("hypernyms", {}, [], {"workers": workers}, forks=True) as job:
+        parts = list(map_corpus(job, "", partial(_read, text_field, keep_case), corpus_files(corpus), text_field))
     if not any(len(part.ids) for part in parts):
         raise InputError("The corpus has no text. Give --corpus the files that the taxonomy was extracted from.")
     spellings, codes = intern_with_arrow([part.spellings for part in parts])
@@ -37,9 +40,9 @@ def read_tokens(corpus: Corpus, text_field: str, keep_case: bool, workers: int) 
     return Tokens(spellings, *map(np.concatenate, (ids, [p.tags for p in parts], [p.lengths for p in parts])))
 
 
-def _read_batch(text_field: str, keep_case: bool, batch: Batch) -> Tokens:
+def _read(text_field: str, keep_case: bool, batches: list[Batch]) -> Tokens:
     words, tags, lengths = [], [], []
-    for document in Reader(text_field, skip_bad_records=False).documents(batch):
+    for document in chain.from_iterable(map(Reader(text_field, skip_bad_records=False).documents, batches)):
         sentences = [Sentence(document.text[start:stop]) for start, stop in sentence_spans(document.text)]
         analyse(sentences)
         for sentence in sentences:

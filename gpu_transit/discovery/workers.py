@@ -1,60 +1,64 @@
-"""Run a function over a corpus on every core, with results in order and few batches in flight."""
+"""A corpus as units of work."""
 
-import multiprocessing
-import os
-import signal
-import sys
-import threading
-import time
-from collections import deque
+import heapq
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
+from gpu_transit.batch.digest import digest
+from gpu_transit.batch.job import Job, Unit, Work
+from gpu_transit.batch.shards import Shard
 from gpu_transit.discovery.corpus import Batch, batches
 from gpu_transit.discovery.tagger import tagger
-from gpu_transit.events import stage
 from gpu_transit.threads import read_ahead
 
 T = TypeVar("T")
 
+# Units grow with the text behind them, so that a small corpus is spread evenly and a large one makes few files.
+LEAST_BYTES, _MOST_BYTES, _GROWTH = 1 << 19, 1 << 23, 64
 
-def map_corpus(run: Callable[[Batch], T], files: list[Path], text_field: str, workers: int) -> Iterator[T]:
+
+def map_corpus(job: Job, key: str, run: Callable[[list[Batch]], T], files: list[Path], text_field: str) -> Iterator[T]:
+    """Call `run` on the job's share of the text, and give the results in order."""
+    by_file = len(files) >= 4 * job.shard.of  # otherwise every shard reads all of the text, and skips most of it
+    files = _share_of(files, job.shard) if by_file else files
     size = sum(path.stat().st_size for path in files) if all(path.is_file() for path in files) else None
-    stream = chain.from_iterable(batches(path, text_field) for path in files)
-    first = list(islice(stream, 2))
-    with stage("Reading text (bytes)", size) as advance:
-        if workers == 1 or len(first) < 2:
-            for batch in read_ahead(chain(first, stream)):
-                yield run(batch)
-                advance(batch.file_bytes)
-            return
+    groups = _grouped(chain.from_iterable(batches(path, text_field) for path in files))
+    units: Iterator[Unit] = (
+        Unit(digest(*(field for batch in group for field in batch[:-1])), sum(b.file_bytes for b in group), group)
+        for number, group in enumerate(groups)
+        if by_file or job.shard.takes(number)
+    )
+
+    def here() -> Callable[[list[Batch]], T]:
         tagger()  # forked workers then share its tables, and none loads them again
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
-        pool = ProcessPoolExecutor(workers, context, _follow_parent, (os.getpid(),))
-        try:
-            pending: deque[tuple[int, Future[T]]] = deque()
-            for following in chain(first, stream, [None]):
-                if following:
-                    pending.append((following.file_bytes, pool.submit(run, following)))
-                while len(pending) > (3 * workers if following else 0):
-                    done, future = pending.popleft()
-                    yield future.result()
-                    advance(done)
-        finally:
-            pool.shutdown(cancel_futures=True)
+        return run
+
+    units = read_ahead(units) if job.workers == 1 else units  # a process that forks is better off without threads
+    size = size if by_file else size and size // job.shard.of
+    return job.map(Work("Reading text (bytes)", size, key, here, lambda scratch: lambda seat: here()), units)
 
 
-def _follow_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end if it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+def _share_of(files: list[Path], shard: Shard) -> list[Path]:
+    """The largest file goes to the shard with the least so far, and so on."""
+    if shard.of == 1:
+        return files
+    loads, taken = [(0, number) for number in range(shard.of)], []
+    for index in sorted(range(len(files)), key=lambda index: -files[index].stat().st_size):
+        load, number = loads[0]
+        heapq.heapreplace(loads, (load + files[index].stat().st_size + 1, number))
+        taken += [index] * shard.takes(number)
+    return [files[index] for index in sorted(taken)]
 
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+def _grouped(stream: Iterator[Batch]) -> Iterator[list[Batch]]:
+    group, held, behind = [], 0, 0
+    for batch in stream:
+        group.append(batch)
+        held += batch.text_size
+        if held >= min(max(behind // _GROWTH, LEAST_BYTES), _MOST_BYTES):
+            yield group
+            group, held, behind = [], 0, behind + held
+    if group:
+        yield group

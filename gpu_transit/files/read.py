@@ -38,11 +38,24 @@ def read_sheet(source: TableLike | Source, is_header: HeaderTest) -> Sheet:
     return sheet.part(pa.concat_tables(tables), 0)
 
 
-def read_sheets(source: TableLike, is_header: HeaderTest, rows: int) -> Iterator[Sheet]:
+def read_sheets(source: TableLike | Source, is_header: HeaderTest, rows: int) -> Iterator[Sheet]:
     """The same, `rows` rows at a time, for a file that need not fit in memory."""
     sheet, tables = _open(source, is_header, whole=False)
     for number, table in enumerate(in_parts(tables, rows)):
         yield sheet.part(table, number * rows)
+
+
+def estimate_rows(source: Frame | Source) -> int | None:
+    """For showing progress: a text file is taken to go on as it starts. None for a pipe."""
+    if not isinstance(source, Source):
+        return len(source)  # type: ignore[arg-type]
+    if source.size is None:
+        return None
+    with source.open() as stream:
+        head, taken = stream.read(1 << 23), source.position()
+    if head.startswith(b"PAR1"):
+        return None if source.codec else pyarrow.parquet.read_metadata(source.path).num_rows
+    return head.count(b"\n") * source.size // max(taken, 1)
 
 
 def is_json(sample: bytes) -> bool:
@@ -61,7 +74,9 @@ def _open(source: TableLike | Source, is_header: HeaderTest, whole: bool) -> tup
     if head.startswith(b"PAR1"):
         return sheet, _read_parquet(file, whole)
     if is_archive(file):
-        raise InputError(f"{file.name} is a workbook, a model or some other ZIP archive. Give a table, such as CSV.")
+        raise InputError(
+            f"{file.name} is a workbook, a model, a shard or some other ZIP archive. Give a table, such as CSV."
+        )
     if b"\0" in head:
         raise InputError(f"{file.name} is not UTF-8 text or Parquet. Save it as CSV or TSV in UTF-8.")
     if is_json(head):

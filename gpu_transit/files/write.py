@@ -4,6 +4,7 @@ import lzma
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -44,6 +45,17 @@ def written(table: pa.Table, path: PathLike | None) -> pa.Table:
         with stage("Writing"), writing(path, table.schema) as write:
             write(table)
     return table
+
+
+def write_all(tables: Iterator[pa.Table], path: PathLike | None) -> int:
+    """Write one or more tables as one, and return the number of rows."""
+    first, rows = next(tables), 0
+    with writing(path, first.schema) as write:
+        for table in chain([first], tables):
+            with stage("writing"):
+                write(table)
+            rows += len(table)
+    return rows
 
 
 @contextmanager

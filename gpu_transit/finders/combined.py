@@ -17,6 +17,7 @@ from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.transitivity.candidates import Candidates, usual_minimum
 from gpu_transit.transitivity.completion import map_pairs, rank_candidates
 from gpu_transit.transitivity.features import Features
+from gpu_transit.transitivity.ranking import Best
 
 _KEPT = 24  # hypernyms of a term, from each source
 _BELOW_ITS_PREMISE = 0.98
@@ -87,7 +88,8 @@ def _score_graph(
     if pattern_chance is not None:  # the SVM has seen which patterns matched, and the scorer has not
         opinion = torch.logit(pattern_chance, 1e-3)
         edges = (torch.logit(edges, 1e-6) + 0.4 * (opinion - opinion.mean())).sigmoid_()
-    found, _ = rank_candidates(candidates, scorer, _INFERRED_FLOOR, None, none.long())
+    rank_candidates(candidates, scorer, _INFERRED_FLOOR, none.long(), best := Best(None, _INFERRED_FLOOR))
+    found = best.ranked()
 
     def matrix(values: Tensor, rows: Tensor, columns: Tensor) -> csr_array:
         return csr_array((values.cpu().numpy(), (rows.cpu().numpy(), columns.cpu().numpy())), (len(graph.terms), width))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
 from gpu_transit.compute.interning import Interned, intern_with_arrow, intern_with_cudf
 from gpu_transit.errors import InputError
-from gpu_transit.events import log, stage
+from gpu_transit.events import log, record, stage
 from gpu_transit.files.archive import has_index
 from gpu_transit.files.read import TableLike, is_frame_of
 from gpu_transit.files.source import Source
@@ -89,6 +89,8 @@ def _begin(
             interned = interning.result() if interning else _intern(table, device)
             graph = build_taxonomy(table, interned, device, bool(keep_case))
         log.info(graph.describe())
+        if announce:
+            record(terms=len(graph.terms), edges=len(graph.count), chains=graph.chains(), device=str(device.torch))
         return graph
 
     return onto, not is_prepared

@@ -1,13 +1,15 @@
 """Files of pairs or triples to ask a taxonomy about."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
 
 from gpu_transit.errors import InputError
 from gpu_transit.files.numbers import is_number, is_numeric
-from gpu_transit.files.read import TableLike, read_sheet
+from gpu_transit.files.read import TableLike, read_sheet, read_sheets
 from gpu_transit.files.sheet import Sheet
+from gpu_transit.files.source import Source
 from gpu_transit.taxonomy.columns import NAMES, find_roles
 
 VERDICTS = {
@@ -33,20 +35,31 @@ class Queries:
 def read_queries(source: TableLike) -> Queries:
     """Read `hyponym, hypernym` or `a, b, c`: by the header or, without one, in that order."""
     sheet = read_sheet(source, _is_header)
-    table = sheet.table
-    if not sheet.has_header and table.num_columns in (2, 3):
-        names = ["hyponym", "hypernym", "label"]
-        if table.num_columns == 3 and not {cell.strip().lower() for cell in sheet.text(2)[:20].to_pylist()} <= {
-            "",
-            *VERDICTS,
-        }:
-            names = ["hyponym", "hypernym", "count"] if is_numeric(sheet, 2) else ["a", "b", "c"]
-        table = table.rename_columns(names[: table.num_columns])
-    if not (columns := _term_columns(table.column_names)):
+    return _as_queries(sheet, _names(sheet))
+
+
+def stream_queries(source: TableLike | Source, rows: int) -> Iterator[Queries]:
+    """The same, so many rows at a time."""
+    names = None
+    for sheet in read_sheets(source, _is_header, rows):
+        yield _as_queries(sheet, names := names or _names(sheet))
+
+
+def _names(sheet: Sheet) -> list[str]:
+    width = sheet.table.num_columns
+    if sheet.has_header or width not in (2, 3):
+        return sheet.table.column_names
+    if width == 2 or {cell.strip().lower() for cell in sheet.text(2)[:20].to_pylist()} <= {"", *VERDICTS}:
+        return ["hyponym", "hypernym", "label"][:width]
+    return ["hyponym", "hypernym", "count"] if is_numeric(sheet, 2) else ["a", "b", "c"]
+
+
+def _as_queries(sheet: Sheet, names: list[str]) -> Queries:
+    if not (columns := _term_columns(names)):
         raise InputError(
             f"{sheet.name} does not say which columns hold the terms. Head them hyponym, hypernym or a, b, c."
         )
-    return Queries(sheet, table, [sheet.text(column) for column in columns])
+    return Queries(sheet, sheet.table.rename_columns(names), [sheet.text(column) for column in columns])
 
 
 def _term_columns(header: list[str]) -> list[int]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import pairwise
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import torch
 from torch import Tensor
@@ -17,7 +17,7 @@ from gpu_transit.transitivity.triples import Triples
 T = TypeVar("T")
 
 SMALL_GRAPH_CHAINS = 3_000_000
-UNIT_CHAINS = 1 << 28
+LEAST_SHARE, _GREATEST_SHARE, _SHARES = 1 << 19, 1 << 28, 48  # chains, chains, and the number that is aimed at
 _COUNTED_CHAINS = 1 << 27
 CHAIN_BYTES = 128  # to find the candidates among a chain, and to hold its vote and pair if it is a triple
 
@@ -27,11 +27,21 @@ def usual_minimum(graph: Taxonomy) -> int:
     return 1 if graph.chains() <= SMALL_GRAPH_CHAINS else 3
 
 
+class Share(NamedTuple):
+    """A range of the terms that can be a c; for a hub, one piece of its hyponyms."""
+
+    start: int
+    stop: int
+    work: int = 0
+    piece: int = 0
+    pieces: int = 1
+
+
 class Candidates:
     """Pairs with no edge a → c, a ≠ c, at least `minimum` intermediates, and no stop concept at either end."""
 
-    def __init__(self, graph: Taxonomy, minimum: int, stop: Tensor, share: float = 1) -> None:
-        """With a `share` below 1, just the candidates of a seeded sample of the hyponyms."""
+    def __init__(self, graph: Taxonomy, minimum: int, stop: Tensor, fraction: float = 1) -> None:
+        """With a `fraction` below 1, just the candidates of a seeded sample of the hyponyms."""
         self.graph, self.minimum = graph, minimum
         allowed = torch.ones(len(graph.terms), dtype=torch.bool, device=stop.device)
         allowed[stop[stop >= 0]] = False
@@ -39,8 +49,8 @@ class Candidates:
         # Most terms have too few hypernyms to be an a. Leaving them out drops most chains unseen.
         leads_on = take(graph.up.lengths() > 0, graph.hypernym)
         eligible = allowed & (torch.bincount(graph.hyponym[leads_on], minlength=len(allowed)) >= minimum)
-        if share < 1:
-            eligible &= uniform(torch.arange(len(allowed), device=stop.device), seed=0) < share
+        if fraction < 1:
+            eligible &= uniform(torch.arange(len(allowed), device=stop.device), seed=0) < fraction
         self.allowed, self._slot, self.hyponyms = allowed, slots(eligible), where(eligible).int()
         self._below, self._edges = graph.down.renumber(self._slot, len(self.hyponyms))
         self.lower_edges = self._edges[take(leads_on, self._edges)]
@@ -53,38 +63,45 @@ class Candidates:
 
     def count(self) -> tuple[int, int, bool]:
         """The pairs, the triples, and whether those are estimates, as they are where listing all would be slow."""
-        share = min(_COUNTED_CHAINS / max(self.work, 1), 1)
-        some = self if share == 1 else Candidates(self.graph, self.minimum, where(~self.allowed), share)
-        sizes = some.map(lambda triples: (len(triples.a), len(triples.pair)), "Counting candidates")
-        pairs, triples = (round(sum(column) / share) for column in zip(*sizes, strict=True))
-        return pairs, triples, share < 1
+        fraction = min(_COUNTED_CHAINS / max(self.work, 1), 1)
+        some = self if fraction == 1 else Candidates(self.graph, self.minimum, where(~self.allowed), fraction)
+        sizes = some.map(lambda triples: (len(triples.a), len(triples.pair)), name="Counting candidates")
+        pairs, triples = (round(sum(column) / fraction) for column in zip(*sizes, strict=True))
+        return pairs, triples, fraction < 1
 
     def includes(self, a: Tensor, c: Tensor) -> Tensor:
         """Whether each pair of known terms is a candidate."""
         enough = overlaps(self.graph.device, self.graph.up, a, self.graph.down, c) >= self.minimum
         return enough & take(self.allowed, a) & take(self.allowed, c) & (a != c) & (self.graph.edge(a, c) < 0)
 
-    def units(self) -> list[slice]:
-        """Ranges of c, of about equal work, that are fixed by the graph and never by the machine."""
-        _, sizes = torch.unique_consecutive(offsets_of(self._work)[:-1] // UNIT_CHAINS, return_counts=True)
-        return [slice(*bounds) for bounds in pairwise(offsets_of(sizes).tolist())] or [slice(0, 0)]
+    def shares(self, shards: int = 1) -> list[Share]:
+        """Units of about equal work, fixed by the graph and never by the machine. A hub is split among several."""
+        size = min(max(self.work // (_SHARES * -(-shards // 8)) + 1, LEAST_SHARE), _GREATEST_SHARE)
+        ends, is_hub = offsets_of(self._work).cpu(), self._work.cpu() > 2 * size
+        starts_one = torch.diff(ends[:-1] // size, prepend=ends[:1] - 1) > 0  # as whatever follows a hub does
+        shares = []
+        for start, stop in pairwise([*where(starts_one | is_hub).tolist(), len(is_hub)]):
+            work = int(ends[stop] - ends[start])
+            pieces = min(work // size, _SHARES) if is_hub[start] else 1
+            shares += [Share(start, stop, work // pieces, piece, pieces) for piece in range(pieces)]
+        return shares
 
-    def map(self, run: Callable[[Triples], T], name: str = "Scoring candidates") -> Iterator[T]:
-        """Call `run` on every block of candidates. All triples of a pair are in one block."""
-        with stage(name, self.work) as advance:
-            for unit in self.units():
-                for work, result in self._map_unit(unit, run):
-                    yield result
-                    advance(work)
+    def map(
+        self, run: Callable[[Triples], T], share: Share | None = None, name: str = "Scoring candidates"
+    ) -> Iterator[T]:
+        """Call `run` on every block of candidates, or of a share's. All triples of a pair are in one block."""
+        chosen = share or Share(0, len(self._tops))
+        tops, work = self._tops[chosen.start : chosen.stop], self._work[chosen.start : chosen.stop]
+        with stage("unit" if share else name, self.work) as advance:
+            for done, result in self.graph.device.blocks(
+                work, CHAIN_BYTES, lambda block: (int(work[block].sum()), run(self._triples(tops[block], chosen)))
+            ):
+                yield result
+                advance(done)
 
-    def _map_unit(self, unit: slice, run: Callable[[Triples], T]) -> Iterator[tuple[int, T]]:
-        tops, work = self._tops[unit], self._work[unit]
-        return self.graph.device.blocks(
-            work, CHAIN_BYTES, lambda block: (int(work[block].sum()), run(self._triples(tops[block])))
-        )
-
-    def _triples(self, tops: Tensor) -> Triples:
+    def _triples(self, tops: Tensor, share: Share) -> Triples:
         with stage("candidates"):
             paths = frequent_paths(self.graph.device, self.graph.down, self._below, tops, self._slot, self.minimum)
             lower, a = take(self._edges, paths.second), take(self.hyponyms, paths.end)
-            return Triples(lower, paths.first, paths.pair, a, paths.start)
+            triples = Triples(lower, paths.first, paths.pair, a, paths.start)
+            return triples if share.pieces == 1 else triples.of_pairs(paths.end % share.pieces == share.piece)

@@ -1,7 +1,7 @@
 """Score every candidate of a graph, or the pairs that are asked about."""
 
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -9,7 +9,7 @@ from torch import Tensor
 from gpu_transit.compute.rows import pack, search, take, unpack, where
 from gpu_transit.events import stage
 from gpu_transit.taxonomy.graph import Taxonomy
-from gpu_transit.transitivity.candidates import Candidates
+from gpu_transit.transitivity.candidates import Candidates, Share
 from gpu_transit.transitivity.paper import Scores
 from gpu_transit.transitivity.ranking import Best, Ranked, shortlist
 from gpu_transit.transitivity.triples import Triples, triples_between
@@ -19,44 +19,38 @@ Scorer = Callable[[Triples], Scores]
 _TRIPLE_BYTES = 160
 
 
-@dataclass
-class Tally:
-    candidates: int = 0
-    triples: int = 0
-    accepted: int = 0
-
-
 def rank_candidates(
-    candidates: Candidates, scorer: Scorer, threshold: float, top: int | None, barred: Tensor
-) -> tuple[Ranked, Tally]:
-    """The candidates that score `threshold` or more or, with `top`, that many of the best.
+    candidates: Candidates, scorer: Scorer, threshold: float, barred: Tensor, best: Best, share: Share | None = None
+) -> Counter[str]:
+    """Offer every candidate to `best`. Returns the numbers of `candidates`, `triples` and `accepted` pairs.
 
     `barred` holds sorted, packed pairs (a, c) that are left out whatever they score.
     """
-    best, tally = Best(None, threshold) if top is None else Best(top), Tally()
 
-    def run(triples: Triples) -> tuple[Ranked, Tally]:
+    def run(triples: Triples) -> tuple[Ranked, dict[str, int]]:
         scores = scorer(triples)
         allowed = search(barred, pack(triples.a, triples.c)) < 0
-        counted = Tally(len(triples.a), len(triples.pair), int((allowed & (scores.pairs >= threshold)).sum()))
-        return shortlist(candidates.graph, triples, scores, allowed & (scores.pairs >= best.floor)), counted
+        accepted = int((allowed & (scores.pairs >= threshold)).sum())
+        counts = {"candidates": len(triples.a), "triples": len(triples.pair), "accepted": accepted}
+        return shortlist(candidates.graph, triples, scores, allowed & (scores.pairs >= best.floor)), counts
 
-    for ranked, counted in candidates.map(run):
+    tally = Counter[str]()
+    for ranked, counts in candidates.map(run, share):
         best.add(ranked)
-        tally.candidates += counted.candidates
-        tally.triples += counted.triples
-        tally.accepted += counted.accepted
-    return best.ranked(), tally
+        tally.update(counts)
+    return tally
 
 
-def map_pairs(graph: Taxonomy, a: Tensor, c: Tensor, run: Callable[[Triples], Tensor], unknown: float) -> Tensor:
+def map_pairs(
+    graph: Taxonomy, a: Tensor, c: Tensor, run: Callable[[Triples], Tensor], unknown: float, name: str = "Scoring pairs"
+) -> Tensor:
     """The row that `run` gives each pair, in the order asked; `unknown` where a term is -1."""
     known = where((a >= 0) & (c >= 0))
     keys, which = torch.unique(pack(take(c, known), take(a, known)), return_inverse=True)
     high, low = unpack(keys)
     most_triples = torch.minimum(graph.up.lengths(low), graph.down.lengths(high))
     parts = []
-    with stage("Scoring pairs", len(keys)) as advance:
+    with stage(name, len(keys)) as advance:
         for part in graph.device.blocks(
             most_triples + 4, _TRIPLE_BYTES, lambda block: run(triples_between(graph, low[block], high[block]))
         ):

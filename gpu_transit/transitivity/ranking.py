@@ -31,6 +31,16 @@ class Ranked(NamedTuple):
     def select(self, rows: Tensor) -> "Ranked":
         return Ranked(*(take(column, rows) for column in self))
 
+    def to_arrow(self) -> pa.Table:
+        """As numbers."""
+        columns = [column.cpu().numpy() for column in (self.a, self.c, self.score, *self.via.T.contiguous())]
+        return pa.table(columns, names=["a", "c", "score", *map(str, range(VIA))])
+
+    @staticmethod
+    def from_arrow(table: pa.Table, device: torch.device) -> "Ranked":
+        a, c, score, *via = (torch.tensor(column.to_numpy()).to(device) for column in table.columns)
+        return Ranked(a, c, score, torch.stack(via, 1))
+
     def to_table(self, graph: Taxonomy) -> pa.Table:
         with stage("Naming"):
             via = pc.binary_join_element_wise(*map(graph.names, self.via.T), VIA_SEPARATOR, null_handling="skip")
@@ -54,10 +64,11 @@ def shortlist(graph: Taxonomy, triples: Triples, scores: Scores, keep: Tensor) -
 
 
 class Best:
-    """The `top` best pairs seen so far or, without `top`, all that reach `floor`."""
+    """The `top` best pairs seen so far or, without `top`, all that reach `threshold`."""
 
-    def __init__(self, top: int | None, floor: float = -math.inf) -> None:
-        self.floor, self._top = floor, top
+    def __init__(self, top: int | None, threshold: float = -math.inf) -> None:
+        self.floor, self._top = threshold if top is None else -math.inf, top
+        """No pair that scores less can be wanted."""
         self._parts: list[Ranked] = []
 
     def add(self, ranked: Ranked) -> None:
@@ -65,22 +76,23 @@ class Best:
         if self._top is not None and sum(len(part.a) for part in self._parts) > self._top * 1.25:
             self._parts = [self._trimmed()]
 
+    def held(self) -> Ranked:
+        """In no order, and perhaps a few too many."""
+        return Ranked(*map(torch.cat, zip(*self._parts, strict=True)))
+
     def ranked(self) -> Ranked:
         """Best first; ties in order of the hyponym, then the hypernym."""
         with stage("ranking"):
-            held = self._joined()
+            held = self.held()
             by_terms = torch.argsort(pack(held.a, held.c))
             by_score = torch.argsort(-_sortable(take(held.score, by_terms)), stable=True)
             return held.select(take(by_terms, by_score[: self._top]))
-
-    def _joined(self) -> Ranked:
-        return Ranked(*map(torch.cat, zip(*self._parts, strict=True)))
 
     def _trimmed(self) -> Ranked:
         """Raise the floor to the score of the last pair that is wanted."""
         assert self._top is not None
         with stage("ranking"):
-            held = self._joined()
+            held = self.held()
             self.floor = float(held.score.topk(self._top, sorted=False).values.min())
             held = held.select(where(held.score >= self.floor))
         if len(held.a) <= self._top * 1.125:

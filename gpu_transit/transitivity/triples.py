@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from gpu_transit.compute.primitives import intersections, overlaps
-from gpu_transit.compute.rows import take
+from gpu_transit.compute.rows import slots, take, where
 from gpu_transit.taxonomy.graph import Taxonomy
 
 
@@ -28,6 +28,12 @@ class Triples(NamedTuple):
         """[pairs] Add up one integer a triple. Integer sums are exact, so their order cannot matter."""
         totals = torch.zeros(len(self.a), dtype=torch.int64, device=self.a.device)
         return totals.index_add_(0, self.pair, values.long())
+
+    def of_pairs(self, chosen: Tensor) -> "Triples":
+        """Just the pairs that a mask marks."""
+        pair = take(slots(chosen), self.pair)
+        kept = where(pair >= 0)
+        return Triples(take(self.lower, kept), take(self.upper, kept), take(pair, kept), self.a[chosen], self.c[chosen])
 
     def sizes(self) -> Tensor:
         """[pairs] The number of intermediates."""

@@ -1,0 +1,60 @@
+"""The scoring of a graph as `Work`: what names it, and how it reaches another process."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import torch
+
+from gpu_transit.batch.digest import digest
+from gpu_transit.batch.job import Work
+from gpu_transit.batch.pools import Worker
+from gpu_transit.batch.scratch import Scratch
+from gpu_transit.compute.device import share_of_machine
+from gpu_transit.methods import Recipe, derived_for
+from gpu_transit.models.model import Model, load_model
+from gpu_transit.options import Options
+from gpu_transit.taxonomy.graph import Taxonomy
+from gpu_transit.taxonomy.load import load_on
+from gpu_transit.taxonomy.prepared import arrays_of, write_prepared
+
+if TYPE_CHECKING:
+    from gpu_transit.batch.cluster import Opener, Seat
+
+MakeWorker = Callable[[Recipe, Taxonomy, Model], Worker]
+
+
+def scoring_work(
+    stage: str, size: int | None, make: partial, recipe: Recipe, graph: Taxonomy, model: Model, options: Options
+) -> Work:
+    """`make` is a `MakeWorker` with plain values bound to it. Every process calls it once."""
+    forests = [forest.to_bytes() for forest in model.forests.values()]
+    settings = make.func.__name__, make.args, recipe.strategy, options.get("judge"), model.method, model.parameters
+    key = digest(*arrays_of(graph), *forests, settings, graph.device.torch.type)
+
+    def elsewhere(scratch: Scratch) -> "Opener":
+        scratch.share("graph", lambda path: write_prepared(graph, path, derived_for(graph, recipe.method)))
+        scratch.share("model", model.save)
+        torch.cuda.empty_cache()  # a worker is about to use the same GPU
+        device = options.get("device") or ("auto" if options.get("scheduler") else graph.device.torch.type)
+        passed = {name: options.get(name) for name in ("strategy", "judge")}
+        return partial(_open, scratch, make, str(device), options.get("memory"), passed)
+
+    return Work(stage, size, key, lambda: make(recipe, graph, model), elsewhere)
+
+
+def _open(
+    scratch: Scratch, make: MakeWorker, name: str, memory: str | int | None, options: dict, seat: "Seat"
+) -> Worker:
+    device = share_of_machine(name, memory, *seat)
+    graph = scratch.fetch("graph", lambda path: load_on(path, device))
+    model = replace(scratch.fetch("model", load_model), name="the model")
+    with graph.device.in_use():
+        worker = make(Recipe(device, {**options, "model": model}), graph, model)
+
+    def run(argument: object) -> object:
+        with graph.device.in_use():
+            return worker(argument)
+
+    return run

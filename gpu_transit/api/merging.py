@@ -1,0 +1,51 @@
+"""`merge`: from the shards of a job to the output that one run would have written."""
+
+import os
+from collections.abc import Iterable
+
+import pyarrow as pa
+
+from gpu_transit.batch.job import running
+from gpu_transit.batch.shards import SHARD, Shards
+from gpu_transit.discovery.counting import Counts
+from gpu_transit.events import counted, log, record, stage
+from gpu_transit.files.source import PathLike
+from gpu_transit.files.write import check_table_destination, is_rdf, write_all, written
+from gpu_transit.options import BatchOptions
+
+_BEST_FIRST = [("score", "descending"), ("hyponym", "ascending"), ("hypernym", "ascending")]
+
+
+def merge(shards: PathLike | Iterable[PathLike], out: PathLike, *, summary: PathLike | None = None) -> int:
+    """Join what `shard=` wrote, and return the number of rows. Every shard of one job must be there, once."""
+    paths = [shards] if isinstance(shards, str | os.PathLike) else list(shards)
+    with running("merge", {"out": out}, paths, BatchOptions(summary=summary)):
+        found = Shards(paths)
+        command = found.about.get("command")
+        check_table_destination(out, paths, edges=command != "score")
+        with stage("Merging"), SHARD.reading("One of the files"):
+            rows = {"complete": _ranked, "extract": _counted, "score": _in_order}[str(command)](found, out)
+        record(shards=len(paths), rows=rows)
+    log.info(f"{counted(len(paths), 'shard')} of `{command}` merged into {counted(rows, 'row')}.")
+    return rows
+
+
+def _ranked(shards: Shards, out: PathLike) -> int:
+    tables, top = [], shards.about["top"]
+    for part in shards.parts():
+        tables.append(part.tables[0])
+        if top and sum(map(len, tables)) > 2 * top:
+            tables = [pa.concat_tables(tables).sort_by(_BEST_FIRST)[:top]]
+    best = pa.concat_tables(tables).sort_by(_BEST_FIRST)[:top]
+    return len(written(best if is_rdf(out) else best.select(["hyponym", "hypernym", "score", "via"]), out))
+
+
+def _counted(shards: Shards, out: PathLike) -> int:
+    counts = Counts(shards.about["forms"], "Arrow")
+    for part in shards.parts():
+        counts.add(part.tables[0])
+    return len(written(counts.taxonomy(), out))
+
+
+def _in_order(shards: Shards, out: PathLike) -> int:
+    return write_all((part.tables[0] for part in shards.parts()), out)

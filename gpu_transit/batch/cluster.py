@@ -1,0 +1,156 @@
+"""Run units through Dask, on a cluster that is there or on one of this machine's own."""
+
+import logging
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, NamedTuple, TypeVar
+
+import dask
+from distributed import Client, KilledWorker, LocalCluster, get_worker
+from distributed.client import FutureCancelledError
+from distributed.comm import CommClosedError
+
+from gpu_transit.batch.pools import AHEAD, Pool, Task, Worker
+from gpu_transit.batch.summary import peak_memory
+from gpu_transit.errors import InputError, WorkerError
+from gpu_transit.events import log, quiet, record
+from gpu_transit.threads import thread_count
+from gpu_transit.version import code_fingerprint
+
+T = TypeVar("T")
+
+
+class Seat(NamedTuple):
+    """A worker's place among those that were started on one machine. A foreign worker is taken to be alone."""
+
+    number: int = 0
+    of: int = 1
+
+
+Opener = Callable[[Seat], Worker]
+
+_CONNECT_SECONDS = 20
+_IDLE_SECONDS = 60
+_QUIET = {"distributed.admin.large-graph-warning-threshold": "1GB"}  # a unit's argument is its input
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Client]:
+    with dask.config.set(_QUIET):
+        try:
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"--scheduler {address} cannot be reached ({error}). Give a running scheduler, as in tcp://HOST:8786."
+            ) from None
+        with client:
+            yield client
+
+
+@contextmanager
+def started(workers: int) -> Iterator[Client]:
+    """Every port is on loopback, and the cores are shared out. Dask starts a worker that dies again."""
+    threads = str(max(thread_count() // workers, 1))
+    environment = {f"{library}_NUM_THREADS": threads for library in ("OMP", "MKL", "OPENBLAS")}
+    settings: dict[str, Any] = _QUIET | {
+        "distributed.nanny.pre-spawn-environ": {},  # its default slows malloc, and stays in this process's own
+        "distributed.worker.profile.enabled": False,
+        "distributed.scheduler.worker-ttl": None,  # a worker that is loading a large graph is not dead
+        "distributed.scheduler.http.routes": [],
+    }
+    with ExitStack() as stack:
+        stack.enter_context(dask.config.set(settings))
+        cluster = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            memory_limit=0,  # blocks keep to their own budget
+            env=environment,
+            silence_logs=logging.CRITICAL,
+            local_directory=stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)),
+        )
+        yield stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
+
+
+class Cluster(Pool):
+    """Each worker's process calls `opener` once, and keeps the result for all of the job's units."""
+
+    def __init__(self, client: Client, key: str, opener: Opener, own_workers: int | None) -> None:
+        self._client, self._job = client, _Job(key, opener, own_workers, code_fingerprint())
+        with _naming_failures():
+            if not client.nthreads():
+                log.info("Waiting for the cluster's first worker.")
+                client.wait_for_workers(1)
+            opening = [self._submit(lambda worker: None, workers=[one]) for one in client.nthreads()]
+            client.gather(opening)
+        log.info(f"Dask: {len(opening)} at work.")
+
+    def ahead(self) -> int:
+        with _naming_failures():
+            return AHEAD * max(len(self._client.nthreads()), 1)
+
+    def submit(self, task: Task[T]) -> Callable[[], T]:
+        with _naming_failures():
+            future = self._submit(task)
+        return _naming_failures()(lambda: future.result())
+
+    def _submit(self, task: Task[Any], workers: list[str] | None = None) -> Any:
+        return self._client.submit(
+            _run, self._job, task, pure=False, workers=workers, allow_other_workers=bool(workers)
+        )
+
+    def close(self) -> None:
+        if self._client.status == "running":
+            with suppress(OSError):
+                peaks = self._client.run(_leave, self._job.key, on_error="ignore")
+                record(workers=len(peaks), worker_peak_bytes=max(peaks.values(), default=0))
+
+
+@contextmanager
+def _naming_failures() -> Iterator[None]:
+    try:
+        yield
+    except KilledWorker:
+        raise WorkerError("One unit of work killed several workers. If memory is short, lower --memory.") from None
+    except ModuleNotFoundError as error:
+        raise WorkerError(f"A worker lacks {error.name}. Install there what is installed here.") from None
+    except (FutureCancelledError, CommClosedError, ConnectionError):
+        raise WorkerError("The scheduler is gone. Run the same command again, and it resumes.") from None
+
+
+# What follows runs in the workers.
+
+
+class _Job(NamedTuple):
+    key: str
+    opener: Opener
+    own_workers: int | None
+    code: str
+
+
+_open: dict[str, tuple[Worker, float]] = {}
+_one_at_a_time = threading.Lock()  # a unit takes all of the process's threads and memory budget
+
+
+def _run(job: _Job, task: Task[T]) -> T:
+    if job.code != code_fingerprint():
+        raise WorkerError(f"A worker has gpu-transit {code_fingerprint()}, not {job.code}. Install the same there.")
+    with _one_at_a_time, quiet():
+        if job.key not in _open:
+            for key, (_, used) in list(_open.items()):  # of jobs that were killed
+                if time.monotonic() - used > _IDLE_SECONDS:
+                    del _open[key]
+            seat = Seat(int(get_worker().name), job.own_workers) if job.own_workers else Seat()
+            _open[job.key] = job.opener(seat), 0
+        _open[job.key] = (worker := _open[job.key][0]), time.monotonic()
+        return task(worker)
+
+
+def _leave(key: str) -> int:
+    _open.pop(key, None)
+    return peak_memory()["host_bytes"]

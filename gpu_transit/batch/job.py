@@ -1,0 +1,208 @@
+"""One run of a command: it owns its outputs, and does its units of work once each, here or elsewhere."""
+
+import os
+import secrets
+import tempfile
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from importlib.util import find_spec
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from gpu_transit.batch.digest import digest
+from gpu_transit.batch.parts import Part
+from gpu_transit.batch.pools import Forks, Pool, Worker
+from gpu_transit.batch.scratch import Scratch
+from gpu_transit.batch.shards import WHOLE, Shard
+from gpu_transit.batch.summary import summarising
+from gpu_transit.errors import InputError
+from gpu_transit.events import log, record, stage
+from gpu_transit.files.atomic import beside, check_destination, check_distinct, is_stream, remove_abandoned, try_lock
+from gpu_transit.files.source import PathLike
+from gpu_transit.options import BatchOptions, check_range
+from gpu_transit.version import code_fingerprint
+
+if TYPE_CHECKING:
+    from gpu_transit.batch.cluster import Opener
+
+T = TypeVar("T")
+
+_PART = ".part"
+_LOCK_SECONDS = 2  # for the workers of a killed run to end
+
+
+class Unit(NamedTuple):
+    name: str
+    """Within a job, equal names mean equal results."""
+    size: int
+    argument: Any
+
+
+class Work(NamedTuple):
+    stage: str
+    size: int | None
+    """The sum of its units' sizes, if that is known."""
+    key: str
+    """A digest of all that the results depend on, other than their units."""
+    here: Callable[[], Worker]
+    elsewhere: "Callable[[Scratch], Opener]"
+    """Shares what Dask's workers need, and returns what each of them calls to get ready."""
+
+
+class Job:
+    def __init__(
+        self, stack: ExitStack, command: str, out: PathLike | None, options: BatchOptions, forks: bool
+    ) -> None:
+        self.shard = WHOLE if (shard := options.get("shard")) is None else Shard.parse(shard)
+        self.is_shard, self._stack, self._forks = shard is not None, stack, forks
+        self.workers, address, parent = options.get("workers") or 1, options.get("scheduler"), options.get("scratch")
+        check_range("--workers", options.get("workers"), 1, 4096)
+        if self.is_shard and out is None:
+            raise InputError("A shard is a file for `merge`. Name it with -o.")
+        if address and options.get("workers"):
+            raise InputError("--workers starts workers here, and --scheduler uses a cluster's. Pass one of them.")
+        if address and out is None and parent is None:
+            raise InputError("A cluster's workers share a folder. Write to a file in one with -o, or pass --scratch.")
+        if (address or (self.workers > 1 and not forks)) and not find_spec("distributed"):
+            option = "--scheduler" if address else "--workers"
+            raise InputError(f'{option} needs Dask. Install it with: pip install ".[dask]"')
+
+        self._command, self._out = command, out
+        if out is None:
+            self._scratch = Scratch(str(parent or tempfile.gettempdir()), f"gpu-transit-{secrets.token_hex(8)}")
+        elif parent is None:
+            self._scratch = Scratch(str(beside(out, "work").parent), beside(out, "work").name)
+        else:
+            self._scratch = Scratch(str(parent), f"gpu-transit-{digest(os.fsencode(Path(out).resolve()))}")
+        stack.push(self._tidy)
+        if parent is not None:
+            self._scratch.create()  # to refuse it before the work, if it cannot be written
+        self._client = None
+        if address:
+            from gpu_transit.batch.cluster import connected
+
+            self._client = stack.enter_context(connected(address))
+
+    def _tidy(self, failure: object, *_: object) -> None:
+        self._scratch.remove(keep=_PART if failure and self._out is not None else None)
+
+    def map(self, work: Work, units: Iterable[Unit]) -> Iterator[Any]:
+        """Each unit's result, in order. If the job writes a file they must be `Part`s, and are kept as checkpoints.
+
+        A unit is taken from `units` as late as can be, so it may depend on earlier results.
+        """
+        units = iter(units)
+        first = list(islice(units, 2))
+        keeps = self._out is not None and len(first) > 1
+        finished = self._scratch.create() if keeps else set()
+        key, tally = digest(work.key, code_fingerprint(), self.shard), Counter(units=0, resumed_units=0)
+        pool = self._stack.enter_context(closing(self._pool(work, key, len(first))))
+
+        def start(unit: Unit) -> tuple[bool, int, Callable[[], Any]]:
+            name = digest(key, unit.name) + _PART
+            if name not in finished or (part := self._scratch.load(name)) is None:
+                return (
+                    False,
+                    unit.size,
+                    pool.submit(partial(_do, self._scratch if keeps else None, name, unit.argument)),
+                )
+            return True, unit.size, lambda: part
+
+        with ExitStack() as stack:
+            advance, left = None, work.size
+            for resumed, size, result in _started_early(map(start, chain(first, units)), pool.ahead):
+                if resumed and not tally["resumed_units"]:
+                    log.info(f"Resuming from the work in {self._scratch.shown}.")
+                if not (resumed or advance):  # the stage is what was left to do, so that its pace is a real one
+                    advance = stack.enter_context(stage(work.stage, left))
+                yield result()
+                tally.update(units=1, resumed_units=resumed)
+                record(**tally)
+                left = left and max(left - size, 1)
+                if advance:
+                    advance(size)
+
+    def write_shard(self, about: dict[str, Any], parts: Iterable[Part]) -> None:
+        """Once `parts` is used up, `about` must name the whole `job`, and hold whatever else its merge needs."""
+        assert self._out is not None
+        about["command"] = self._command
+        self.shard.write(self._out, about, parts)
+
+    def _pool(self, work: Work, key: str, units: int) -> Pool:
+        if not units:
+            return Pool(lambda argument: None)
+        if not self._client and (self.workers == 1 or units == 1):
+            return Pool(work.here())
+        if not self._client and self._forks:
+            return Forks(work.here(), self.workers)
+        from gpu_transit.batch.cluster import Cluster, started
+
+        with stage("Starting workers"):
+            self._scratch.create()
+            opener = work.elsewhere(self._scratch)
+            if self._client:
+                return Cluster(self._client, key, opener, None)
+            return Cluster(self._stack.enter_context(started(self.workers)), key, opener, self.workers)
+
+
+def _started_early(items: Iterator[T], ahead: Callable[[], int]) -> Iterator[T]:
+    pending: deque[T] = deque()
+    for item in items:
+        pending.append(item)
+        for _ in range(len(pending) - ahead()):
+            yield pending.popleft()
+    while pending:
+        yield pending.popleft()
+
+
+def _do(scratch: Scratch | None, name: str, argument: Any, worker: Worker) -> Any:
+    result = worker(argument)
+    if scratch:
+        scratch.save(name, result)
+    return result
+
+
+@contextmanager
+def running(
+    command: str, outputs: dict[str, PathLike | None], inputs: list[Any], options: BatchOptions, forks: bool = False
+) -> Iterator[Job]:
+    """`outputs` are by their options' names. With `forks`, `--workers` forks this process instead of starting Dask."""
+    summary = options.get("summary")
+    check_distinct(**outputs, summary=summary)
+    for path in (*outputs.values(), summary):
+        if path is not None:
+            check_destination(path, inputs)
+    files = [path for path in outputs.values() if path is not None and not is_stream(path)]
+    with ExitStack() as stack:
+        for path in files:
+            stack.enter_context(_claimed(path))
+        if summary is not None:
+            stack.enter_context(summarising(summary, command))
+        yield Job(stack, command, files[0] if files else None, options, forks)
+
+
+@contextmanager
+def _claimed(path: PathLike) -> Iterator[None]:
+    """Hold a lock beside the output for as long as the run lasts."""
+    lock, deadline = beside(path, "lock"), time.monotonic() + _LOCK_SECONDS
+    while True:
+        try:
+            file = open(lock, "ab")  # noqa: SIM115
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}. Choose another folder.") from None
+        with file:
+            if try_lock(file) and os.fstat(file.fileno()).st_nlink:  # the run before may just have removed it
+                remove_abandoned(path)
+                try:
+                    yield
+                finally:
+                    with suppress(OSError):
+                        lock.unlink()
+                return
+        if time.monotonic() > deadline:
+            raise InputError(f"Another run is writing {path}. Wait for it, or write to another file.")
+        time.sleep(0.05)

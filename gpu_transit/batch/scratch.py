@@ -1,0 +1,90 @@
+"""A folder for one job's finished parts and for what its workers share: local, or anywhere that fsspec reaches."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from fsspec.core import url_to_fs
+from fsspec.implementations.local import LocalFileSystem
+
+from gpu_transit.batch.parts import Part
+from gpu_transit.errors import InputError, TransitError
+from gpu_transit.events import log, stage
+
+T = TypeVar("T")
+
+
+class Scratch:
+    """A part is written in place, since its checksum tells a torn one. Workers get a copy of this object."""
+
+    def __init__(self, parent: str, name: str) -> None:
+        self.shown = f"{parent.rstrip('/')}/{name}"
+        with self._storing("opened"):
+            self._fs, root = url_to_fs(parent) if "://" in parent else (LocalFileSystem(), str(Path(parent).resolve()))
+        self._folder = f"{root.rstrip('/')}/{name}"
+
+    def create(self) -> set[str]:
+        """Returns the names that are in it from earlier runs."""
+        with self._storing("written"):
+            self._fs.makedirs(self._folder, exist_ok=True)
+            self._fs.pipe_file(self._path("README"), b"Unfinished work of gpu-transit. It is safe to delete.\n")
+            return {path.rpartition("/")[2] for path in self._fs.ls(self._folder, detail=False, refresh=True)}
+
+    def remove(self, keep: str | None = None) -> None:
+        """Everything, or all but the files with that ending. The folder goes too once it is empty."""
+        with suppress(OSError):
+            self._fs.invalidate_cache()
+            paths = self._fs.ls(self._folder, detail=False)
+            kept = [path for path in paths if keep and path.endswith(keep)]
+            for path in {*paths} - {*kept, self._path("README") * bool(kept)}:
+                with suppress(FileNotFoundError):
+                    self._fs.rm_file(path)  # `rm` would take the name for a pattern
+            if not kept:
+                self._fs.rmdir(self._folder)
+
+    def save(self, name: str, part: Part) -> None:
+        with stage("checkpoints"), self._storing("written"):
+            self._fs.pipe_file(self._path(name), part.to_bytes(name))
+
+    def load(self, name: str) -> Part | None:
+        try:
+            with stage("checkpoints"):
+                return Part.from_bytes(name, self._fs.cat_file(self._path(name)))
+        except (OSError, ValueError):
+            log.warning(f"A checkpoint in {self.shown} is damaged or unfinished, so its work is done again.")
+            return None
+
+    def share(self, name: str, write: Callable[[Path], object]) -> None:
+        """Put a file where the workers can `fetch` it."""
+        if isinstance(self._fs, LocalFileSystem):
+            write(Path(self._path(name)))
+            return
+        with tempfile.TemporaryDirectory() as folder, self._storing("written"):
+            write(Path(folder, name))
+            self._fs.put_file(str(Path(folder, name)), self._path(name))
+
+    def fetch(self, name: str, read: Callable[[Path], T]) -> T:
+        with self._storing("read by a worker"):
+            if isinstance(self._fs, LocalFileSystem):
+                Path(self._path(name)).stat()
+                return read(Path(self._path(name)))
+            with tempfile.TemporaryDirectory() as folder:
+                self._fs.get_file(self._path(name), str(Path(folder, name)))
+                return read(Path(folder, name))
+
+    def _path(self, name: str) -> str:
+        return f"{self._folder}/{name}"
+
+    @contextmanager
+    def _storing(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except TransitError:
+            raise
+        except (OSError, ImportError, ValueError) as error:
+            raise InputError(
+                f"{self.shown} could not be {verb}: {getattr(error, 'strerror', None) or error}. Free some space, or "
+                "give --scratch a folder that every worker reaches. No output was replaced, and finished work is kept."
+            ) from None

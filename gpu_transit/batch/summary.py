@@ -1,0 +1,78 @@
+"""The JSON summary of a run: counts, stage times, peak memory and versions."""
+
+import json
+import platform
+import resource
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from gpu_transit.errors import InputError
+from gpu_transit.events import Advance, recording, watch
+from gpu_transit.files.atomic import replacing
+from gpu_transit.files.source import PathLike
+from gpu_transit.version import code_fingerprint
+
+_LIBRARIES = "torch triton numba pyarrow scikit-learn treelite cudf-cu13 cuml-cu13 nvforest-cu13 distributed".split()
+
+
+@contextmanager
+def summarising(path: PathLike, command: str) -> Iterator[None]:
+    """A run that fails or is stopped gets a summary too."""
+    seconds: Counter[str] = Counter()
+    started = time.perf_counter()
+
+    @contextmanager
+    def time_stage(name: str, total: int | None) -> Iterator[Advance]:
+        begun = time.perf_counter()
+        try:
+            yield lambda done: None
+        finally:
+            seconds[name.removesuffix(" (bytes)")] += time.perf_counter() - begun  # type: ignore[assignment]
+
+    def write(**outcome: str) -> None:
+        summary = {
+            "command": command,
+            **outcome,
+            "counts": counts,
+            "seconds": round(time.perf_counter() - started, 3),
+            "stages": {name: round(spent, 3) for name, spent in seconds.items()},
+            "peak_memory": peak_memory(),
+            "versions": _versions(),
+        }
+        with replacing(path) as file:
+            file.write(json.dumps(summary, indent=1).encode() + b"\n")
+
+    with watch(time_stage), recording() as counts:
+        try:
+            yield
+        except BaseException as error:
+            with suppress(InputError):  # the first error is the one to tell
+                write(
+                    **{"status": "failed", "error": str(error)}
+                    if isinstance(error, Exception)
+                    else {"status": "stopped"}
+                )
+            raise
+        write(status="finished")
+
+
+def peak_memory() -> dict[str, int]:
+    """Of this process, of the largest process that it started and that has ended, and of torch on the GPU."""
+    unit, torch = 1 if sys.platform == "darwin" else 1024, sys.modules.get("torch")
+    own, child = (unit * resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    gpus = range(torch.cuda.device_count()) if torch and torch.cuda.is_initialized() else ()
+    on_gpu = max((sys.modules["torch"].cuda.max_memory_reserved(gpu) for gpu in gpus), default=0)
+    return {"host_bytes": own, "child_bytes": child, "gpu_bytes": on_gpu}
+
+
+def _versions() -> dict[str, Any]:
+    found = {"gpu-transit": code_fingerprint(), "python": platform.python_version()}
+    for name in _LIBRARIES:
+        with suppress(PackageNotFoundError):
+            found[name] = version(name)
+    return found

@@ -1,0 +1,168 @@
+"""Kill runs at random moments, fill their disk and damage their checkpoints, and check that nothing is lost.
+
+    python scripts/faults.py --kills 50 --tmpfs
+
+The inputs are generated. Each fault is dealt to `complete`, `score` and `extract`, in one process and on a Dask cluster
+on loopback. The tests run a few of each.
+"""
+
+import argparse
+import os
+import random
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gpu_transit import EXAMPLE
+
+COMMAND = [sys.executable, "-m", "gpu_transit"]
+EARLIER = b"an earlier output\n"
+
+
+def make_inputs(folder: Path, scale: int = 1) -> dict[str, list]:
+    """The arguments of each command, on inputs that make several units of work."""
+    graph, model, pairs, text = (folder / name for name in ("graph.tsv", "model", "pairs.tsv", "text.txt"))
+    generator = Path(__file__).with_name("make_taxonomy.py")
+    subprocess.run([sys.executable, generator, str(60_000 * scale), graph], check=True, capture_output=True)
+    subprocess.run([*COMMAND, "train", EXAMPLE, "-o", model], check=True, capture_output=True)
+    rng, edges = random.Random(0), [line.split("\t") for line in graph.read_text().splitlines()]
+    rows = (f"{rng.choice(edges)[1]}\t{rng.choice(edges)[0]}\n" for _ in range(600_000 * scale))
+    pairs.write_text("hyponym\thypernym\n" + "".join(rows))
+    nouns = "dogs cats tools rivers metals plants birds games cars ships".split()
+    sentences = (
+        f"In {rng.randrange(900)}, {' such as '.join(rng.sample(nouns, 2))} grew." for _ in range(24_000 * scale)
+    )
+    text.write_text("".join(f"{sentence} {'So it went on. ' * 12}\n\n" for sentence in sentences))
+    shared = ["--columns", "hypernym,hyponym,count", "--model", model]
+    return {
+        "complete": ["complete", graph, *shared, "--min-intermediates", "1", "--top", "30000"],
+        "score": ["score", graph, pairs, *shared],
+        "extract": ["extract", text],
+    }
+
+
+class Trial:
+    """One command, aimed at a folder that holds an earlier output and nothing else."""
+
+    def __init__(self, arguments: list, folder: Path) -> None:
+        self.arguments, self.out = arguments, folder / "out.tsv"
+        started = time.monotonic()
+        assert self.start().wait() == 0
+        self.seconds, self.expected = time.monotonic() - started, self.out.read_bytes()
+
+    def start(self, *more: str, before: Callable[[], None] | None = None) -> subprocess.Popen:
+        command = [*COMMAND, *self.arguments, "-o", self.out, *more]
+        return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=before)
+
+    def checkpoints(self) -> list[Path]:
+        return sorted(self.out.parent.glob(".*.work/*.part"))
+
+    def under_way(self, *more: str, checkpoints: int = 1) -> subprocess.Popen:
+        """A run that has finished that many units."""
+        self.out.write_bytes(EARLIER)
+        process = self.start(*more)
+        while len(self.checkpoints()) < checkpoints:
+            assert process.poll() is None, process.communicate()[1]
+            time.sleep(0.005)
+        return process
+
+    def finish(self, *more: str) -> str:
+        """Run to the end: the output must be the undisturbed one, and the only file. Returns the messages."""
+        messages = (process := self.start(*more)).communicate()[1]
+        assert process.returncode == 0, messages
+        assert self.out.read_bytes() == self.expected
+        assert os.listdir(self.out.parent) == [self.out.name]
+        return messages
+
+    def kill(self, rng: random.Random, times: int, *more: str) -> int:
+        """Kill one run after another, and then finish. Returns how many were struck with checkpoints on disk."""
+        self.out.write_bytes(EARLIER)
+        killed = with_work = 0
+        while killed < times:
+            late = rng.random() < 0.7 and not self.checkpoints()  # most of a short run is start-up, so aim at the work
+            process = self.under_way(*more) if late else self.start(*more)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(rng.random() * self.seconds * (0.3 if late else 1))
+            with suppress(ProcessLookupError):
+                rng.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
+            process.communicate(timeout=60)  # its workers hold the pipe too, so they must have ended
+            assert self.out.read_bytes() in (EARLIER, self.expected)
+            if process.returncode == -signal.SIGKILL:
+                killed, with_work = killed + 1, with_work + bool(self.checkpoints())
+        self.finish(*more)
+        return with_work
+
+    def damage(self, rng: random.Random, *more: str) -> None:
+        (process := self.under_way(*more, checkpoints=2)).kill()
+        process.communicate()
+        content = (victim := max(self.checkpoints(), key=lambda path: path.stat().st_size)).read_bytes()
+        at = rng.randrange(len(content))
+        victim.write_bytes(rng.choice([content[:at], content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :]]))
+        assert "damaged" in self.finish(*more)
+
+    def fill_disk(self, room: int, tmpfs: bool, *more: str) -> None:
+        """Without `tmpfs`, a limit on the size of a file stands in for the disk."""
+        self.out.write_bytes(EARLIER)
+        ballast = self.out.with_name("ballast")
+        if tmpfs:
+            free = os.statvfs(self.out.parent)
+            ballast.write_bytes(bytes(free.f_bavail * free.f_frsize - room))
+        limit = None if tmpfs else lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+        messages = (process := self.start(*more, before=limit)).communicate()[1]
+        assert (process.returncode, self.out.read_bytes()) == (2, EARLIER), messages
+        assert "could not be written" in messages.splitlines()[-1], messages
+        assert "Traceback" not in messages, messages
+        ballast.unlink(missing_ok=True)
+        self.finish(*more)
+
+
+@contextmanager
+def disk(folder: Path, tmpfs: bool) -> Iterator[Path]:
+    folder.mkdir()
+    if tmpfs:
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400m", "tmpfs", folder], check=True)
+    try:
+        yield folder
+    finally:
+        if tmpfs:
+            subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def main() -> None:
+    from distributed import LocalCluster
+
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--kills", type=int, default=50)
+    parser.add_argument("--tmpfs", action="store_true", help="fill a real, small file system; needs root")
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6))
+    args = parser.parse_args()
+    rng = random.Random(args.seed)
+    print(f"Seed {args.seed}")
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster,
+    ):
+        places = {"here": [], "on a cluster": ["--scheduler", cluster.scheduler_address]}
+        kills = iter(len(range(start, args.kills, 6)) for start in range(6))
+        for name, arguments in make_inputs(Path(folder), scale=2).items():
+            with disk(Path(folder, name), args.tmpfs) as outputs:
+                trial = Trial(arguments, outputs)
+                for place, more in places.items():
+                    with_work = trial.kill(rng, times := next(kills), *more)
+                    trial.damage(rng, *more)
+                    for room in (0, len(trial.expected) // 2 // 4096 * 4096):
+                        trial.fill_disk(room, args.tmpfs, *more)
+                    print(
+                        f"{name}, {place}: {times} kills ({with_work} with checkpoints), damage and full disks passed"
+                    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+"""Real processes under signals, kills, full disks and damage. scripts/faults.py does many more of the same."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from faults import EARLIER, Trial, make_inputs
+
+import gpu_transit as gt
+
+
+@pytest.fixture(scope="module")
+def trials(tmp_path_factory):
+    inputs = make_inputs(tmp_path_factory.mktemp("inputs"))
+    return {name: Trial(arguments, tmp_path_factory.mktemp(name)) for name, arguments in inputs.items()}
+
+
+@pytest.mark.parametrize("command", ["complete", "score", "extract"])
+def test_kills_lose_nothing(trials, command):
+    trials[command].kill(random.Random(command), 2)
+
+
+@pytest.mark.parametrize("command", ["complete", "extract"])
+def test_a_damaged_checkpoint_is_done_again(trials, command):
+    trials[command].damage(random.Random(0))
+
+
+@pytest.mark.parametrize(("command", "room"), [("complete", 4096), ("score", 6 << 20)], ids=["checkpoint", "output"])
+def test_a_full_disk_is_one_error(trials, command, room):
+    trials[command].fill_disk(room, False)
+
+
+@pytest.mark.parametrize(("command", "number"), [("score", signal.SIGTERM), ("extract", signal.SIGINT)])
+def test_a_signal_stops_the_run_with_its_status_and_keeps_the_work(trials, tmp_path, command, number):
+    trial = trials[command]
+    process = trial.under_way("--summary", tmp_path / "summary.json", checkpoints=2)
+    os.killpg(process.pid, number)
+    assert "Traceback" not in process.communicate()[1]
+    assert (process.returncode, trial.out.read_bytes()) == (128 + number, EARLIER)
+    assert "Resuming" in trial.finish("--summary", tmp_path / "summary.json")
+    assert json.loads((tmp_path / "summary.json").read_text())["counts"]["resumed_units"] > 0
+
+
+def test_a_second_run_on_one_output_is_refused(trials):
+    trial = trials["extract"]
+    first = trial.under_way()
+    os.killpg(first.pid, signal.SIGSTOP)
+    second = trial.start()
+    messages = second.communicate()[1]
+    os.killpg(first.pid, signal.SIGCONT)
+    first.communicate()
+    assert (first.returncode, second.returncode, trial.out.read_bytes()) == (0, 2, trial.expected)
+    assert "Another run is writing" in messages
+
+
+@pytest.mark.parametrize("command", ["complete", "extract"])
+def test_own_workers_listen_on_loopback_and_may_be_killed(trials, command):
+    trial = trials[command]
+    process = trial.under_way("--workers", "2")
+    os.killpg(process.pid, signal.SIGSTOP)
+    family = [parent := psutil.Process(process.pid), *parent.children(recursive=True)]
+    hosts = {c.laddr.ip for one in family for c in one.net_connections() if c.status == psutil.CONN_LISTEN}
+    max(family[1:], key=lambda one: one.memory_info().rss).kill()
+    os.killpg(process.pid, signal.SIGCONT)
+    messages = process.communicate()[1]
+    assert hosts == ({"127.0.0.1"} if command == "complete" else set())
+    assert (process.returncode, trial.out.read_bytes()) == (0, trial.expected), messages
+    assert "Traceback" not in messages
+    assert os.listdir(trial.out.parent) == [trial.out.name]
+
+
+SBATCH = """#!/usr/bin/env bash
+# Runs each job at once, which honours every dependency.
+tasks=0
+while [[ $1 != /dev/stdin ]]; do [[ $1 == --array ]] && tasks=$(seq ${2/-/ }); shift; done
+script=$(cat)
+for task in $tasks; do SLURM_ARRAY_TASK_ID=$task bash -c "$script" "$@" >&2 || exit; done
+echo '7;cluster'
+"""
+
+
+def test_the_slurm_example(tmp_path, example):
+    (sbatch := tmp_path / "sbatch").write_text(SBATCH)
+    sbatch.chmod(0o755)
+    path = os.pathsep.join([str(tmp_path), str(Path(sys.executable).parent), os.environ["PATH"]])
+    script, out = Path(__file__).parents[1] / "scripts/slurm.sh", tmp_path / "my $edges.tsv"
+    subprocess.run([script, gt.EXAMPLE, out, "2", "--top", "40"], env=os.environ | {"PATH": path}, check=True)
+    assert sorted(os.listdir(tmp_path)) == [out.name, "sbatch"]
+    gt.complete(example, tmp_path / "whole.tsv", top=40)
+    assert out.read_text() == (tmp_path / "whole.tsv").read_text()

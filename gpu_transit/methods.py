@@ -167,6 +167,8 @@ def _labelled_pairs(model: Model, candidates: Candidates) -> LabelledPairs:
 
 
 def _threshold(method: Method, curve: Curve | None, threshold: float | None, precision: float | None) -> float:
+    if method is Method.DEFAULT and threshold is not None and threshold > 1:
+        log.warning(f"No score reaches --threshold {threshold:g}: the default method's are probabilities, up to 1.")
     if precision is None:
         return threshold if threshold is not None else THRESHOLD if method is Method.DEFAULT else 1e-6
     if curve is None:

@@ -54,7 +54,7 @@ class ScoringOptions(TypedDict, total=False):
     method: str | None
     """default or paper. A model implies its own."""
     model: "Model | PathLike | None"
-    labels: "TableLike | list[TableLike] | None"
+    labels: "TableLike | Sequence[TableLike] | None"
     """Tables with the columns hyponym, hypernym and label."""
     judge: "PathLike | None"
     """A language model's name on the Hugging Face hub, or its folder."""

@@ -18,7 +18,8 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from bench import report
+import pyarrow.parquet
+from bench import long_runs, report
 from bench.process import gpu_transit, measure
 from bench.text import extraction
 
@@ -28,6 +29,7 @@ SCRIPTS = Path(__file__).parent
 FORWARD, BACKWARD = "hyponym,hypernym,count", "hypernym,hyponym,count"
 BASELINE_BYTES_PER_EDGE = 1000  # it is not run where that would not fit
 MEMORY = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+SPREAD = 4_000_000  # edges of the graph that workers are timed on
 TRAINED_BEFOREHAND = 10_000_000  # edges, from which on the model comes from a file
 
 
@@ -74,6 +76,22 @@ class Benchmark:
             )
             case["baseline"] = run | {"working": sum(map(float, re.findall(r"([\d.]+) s", run["said"][0])))}
         return case
+
+    def questions(self, name: str, path: Path, columns: str, text: bool) -> dict[str, dict]:
+        """About the best edge of the completion that has just been run."""
+        best = next(pyarrow.parquet.ParquetFile(self.out).iter_batches(1)).to_pylist()[0]
+        graph, pair = [path, "--columns", columns], (best["hyponym"], best["hypernym"])
+        return long_runs.questions(name, graph, self.folder / "graph.transit", pair, self.device, text)
+
+    def long_runs(self, name: str, path: Path, text: list[Path]) -> tuple[dict[str, dict], list[dict]]:
+        pairs, runs = self.folder / "pairs.tsv", {}
+        graph = [path, "--columns", BACKWARD, "--model", self.default_model]
+        for rows in (40_000_000, 4_000_000):
+            long_runs.write_pairs(path, pairs, rows)
+            title = f"`score --model`, {name}, {rows:,} pairs ({pairs.stat().st_size / 1e9:.1f} GB)"
+            runs[title] = self.command("score", *graph, pairs, "-o", self.out)
+        complete = ["complete", *graph, "--top", 400_000]
+        return runs, long_runs.scaling(complete, ["score", *graph, pairs], text, self.out)
 
     def others(self) -> dict[str, dict]:
         triples, pairs = self.folder / "triples.tsv", self.folder / "pairs.tsv"
@@ -164,10 +182,17 @@ def main() -> None:
         if args.text:
             results["others"] |= extraction(args.text, Path(folder), args.device, args.peer, args.repeats)
         results["complete"] = cases = [bench.complete(bench.name, bench.teacher)]
+        if not args.only_complete:
+            results["others"] |= bench.questions(bench.name, bench.teacher, FORWARD, text=True)
         for edges in sorted(args.sizes):
             path = Path(folder, "generated.tsv")
             measure(sys.executable, SCRIPTS / "make_taxonomy.py", edges, path, "--seed", args.seed)
             cases.append(bench.complete(f"{edges:,} edges", path, edges))
+            if edges == max(args.sizes) and not args.only_complete:
+                results["others"] |= bench.questions(cases[-1]["name"], path, BACKWARD, text=False)
+            if edges == SPREAD and not args.only_complete:
+                streamed, results["scaling"] = bench.long_runs(cases[-1]["name"], path, args.text or [])
+                results["others"] |= streamed
             if edges == max(args.sizes):
                 timed = {"name": cases[-1]["name"], "stages": cases[-1]["paper"]["stages"]}
                 results["floors"] = bench.inside("floors", path, BACKWARD) | timed

@@ -1,6 +1,7 @@
 """Published layouts, RDF, merged taxonomies, term lists, and the limits."""
 
 import gzip
+import itertools
 import json
 import os
 import threading
@@ -41,7 +42,7 @@ PUBLISHED = {
         {("gift", "kind act"): 2.5, ("gift@de", "stoff"): 1},
     ),
     "TExEval": ("0\tzq\tyx\r\n1\tyx\tw\r\n", {("zq", "yx"): 1, ("yx", "w"): 1}),
-    "TExEval from a spreadsheet": ("Food;;\n0;zq;yx\n;;\n1;yx;w\n", {("zq", "yx"): 1, ("yx", "w"): 1}),
+    "TExEval from a spreadsheet": ("Food;;;\n0;zq;yx;\n;;;\n1;yx;w;\n", {("zq", "yx"): 1, ("yx", "w"): 1}),
 }
 
 
@@ -74,6 +75,22 @@ def test_what_only_looks_like_texeval_is_refused(tmp_path, ids):
 )
 def test_real_published_files(data, name, edge):
     assert edge in edges_of(gt.load(data / "formats" / name))
+
+
+def test_a_graph_that_is_read_backwards_is_pointed_out(caplog):
+    gt.load(gt.EXAMPLE)
+    assert "backwards" not in caplog.text
+    gt.load(gt.EXAMPLE, columns="hypernym,hyponym,count")
+    assert "probably read backwards" in caplog.text
+
+
+def test_the_plurals_and_qualifiers_of_a_thesaurus_are_understood():
+    def best(*chain):
+        rows = [(low, high, 1) for low, high in itertools.pairwise(chain)]
+        return gt.complete(as_table(rows), top=1).edges["score"][0].as_py()
+
+    assert best("poodles", "dogs", "mammals") == pytest.approx(best("poodle", "dog", "mammal"), abs=0.02)
+    assert best("poodle (breed)", "dog", "mammal") > 0.5
 
 
 def test_a_graph_outside_wordnet_needs_labels_and_works_with_them(caplog):
@@ -146,7 +163,8 @@ THESAURUS = """\ufeff# A thesaurus
 @prefix skos: <http://www.w3.org/2004/02/skos/core#> . @prefix : <http://example.org/> .
 :1 a skos:Concept ; skos:prefLabel "Hund"@de, "Dog"@en-GB ; skos:broader :2 .
 :2 skos:prefLabel "Mammal"@en ; skos:narrower :1 .
-:3 skos:prefLabel "Tier"@de ; skos:narrower :2 .
+@prefix xl: <http://www.w3.org/2008/05/skos-xl#> .
+:3 xl:prefLabel [ xl:literalForm "Tier"@de ] ; skos:narrower :2 .
 :4 skos:prefLabel "bank" ; skos:broader :3 . :5 skos:prefLabel "Bank" ; skos:broader :2 .
 """
 ONTOLOGY = """PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#> PREFIX owl: <http://www.w3.org/2002/07/owl#>
@@ -161,13 +179,20 @@ def test_rdf_from_elsewhere_keeps_its_concepts(tmp_path, syntax):
     links = [("dog", "mammal"), ("mammal", "tier"), ("bank (4)", "tier"), ("bank (5)", "mammal")]
     assert edges_of(gt.load(tmp_path / "t")) == dict.fromkeys(links, 1)
     gt.complete(tmp_path / "t", tmp_path / "new.nt", top=5)
-    added = rdflib.Graph().parse(tmp_path / "new.nt").subject_objects(SKOS.broader)
+    written = rdflib.Graph().parse(tmp_path / "new.nt")
+    added, labels = written.subject_objects(SKOS.broader), written.objects(None, SKOS.prefLabel)
+    assert {label.n3().lower() for label in labels} == {'"dog"@en-gb', '"tier"@de', '"bank"'}
     assert {(a[-5:], c[-5:]) for a, c in added} == {("org/1", "org/3"), ("org/5", "org/3")}
 
 
 def test_classes_and_their_members(tmp_path):
     (tmp_path / "t").write_text(ONTOLOGY)
     assert edges_of(gt.load(tmp_path / "t")) == {("red wine", "wine"): 1, ("rioja", "red wine"): 1}
+    gt.complete(tmp_path / "t", tmp_path / "all.rdfs", merged=True, top=1)
+    written = rdflib.Graph().parse(tmp_path / "all.rdfs", format="xml")
+    kinds = written.objects(rdflib.URIRef("urn:gpu-transit:term:#Rioja"), rdflib.RDF.type)
+    assert {kind.fragment for kind in kinds} == {"RedWine", "Wine"}
+    assert edges_of(gt.load(tmp_path / "all.rdfs")) == edges_of(gt.load(tmp_path / "t"))
     with pytest.raises(gt.InputError, match="unknown format"):
         gt.score(tmp_path / "t", as_table([("a", "b", 1)]), tmp_path / "doubts.ttl")
     for content, message in ((ONTOLOGY[:-9], "not valid RDF"), ("<urn:a> <urn:b> <urn:c> .\n", "no skos:broader")):

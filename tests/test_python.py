@@ -19,6 +19,7 @@ FRAMES = {
     "pandas": lambda table: table.to_pandas().set_axis(range(5, 5 + 2 * len(table), 2)),
     "pandas objects": lambda table: pd.DataFrame(table.to_pydict(), dtype=object),
     "pandas categories": lambda table: table.to_pandas(strings_to_categorical=True),
+    "pandas index": lambda table: table.to_pandas().set_index(["hyponym", "hypernym"]),
     "polars": pl.from_arrow,
     "polars categories": lambda table: pl.from_arrow(table).cast({"hyponym": pl.Categorical}),
     "record batch": lambda table: table.to_batches()[0],
@@ -49,13 +50,14 @@ def torch_sparse(dense):
     "convert",
     [
         torch.Tensor.int,
+        torch.Tensor.numpy,
         torch.Tensor.to_sparse,
         torch.Tensor.to_sparse_csr,
         lambda dense: scipy.sparse.csc_array(dense.numpy()),
         lambda dense: scipy.sparse.coo_matrix(dense.numpy()),
         torch_sparse,
     ],
-    ids=["dense", "COO", "CSR", "SciPy array", "SciPy matrix", "torch_sparse"],
+    ids=["dense", "NumPy", "COO", "CSR", "SciPy array", "SciPy matrix", "torch_sparse"],
 )
 def test_matrices_come_in_and_go_out_in_the_callers_order(convert):
     graph = gt.load(convert(DENSE), terms=TERMS)
@@ -127,6 +129,8 @@ def test_a_cudf_table_brings_only_its_head_and_its_terms_to_the_host(device, mon
     ("source", "options", "message"),
     [
         (DENSE, {}, "needs its terms"),
+        (DENSE, {"terms": set(TERMS)}, "needs its terms"),
+        (DENSE, {"terms": dict.fromkeys(TERMS)}, "in the order of the rows"),
         (DENSE, {"terms": TERMS[1:]}, "5 terms"),
         (DENSE, {"terms": range(6)}, "must be strings"),
         (-DENSE, {"terms": TERMS}, "count of Dog → animal"),

@@ -73,7 +73,7 @@ def ancestors(
     term: str,
     out: PathLike | None = None,
     *,
-    threshold: float = 0.5,
+    threshold: float = 0.7,
     **options: Unpack[Options],
 ) -> pa.Table:
     """`hyponym, hypernym, score, steps, path` for everything that the term is with a probability of `threshold`."""

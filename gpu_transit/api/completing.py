@@ -89,7 +89,7 @@ def complete(
     with running("complete", {"out": out}, inputs, options) as job:
         loading, recipe = begin(taxonomy, options, is_job=True)
         from gpu_transit.api.scoring_units import rank_in_units
-        from gpu_transit.taxonomy.merging import merged_table, with_iris, without_reversals
+        from gpu_transit.taxonomy.merging import merged_table, with_resources, without_reversals
 
         vague, graph = recipe.stop_concepts(stop_concepts), loading.finish()
         with graph.device.in_use():
@@ -100,10 +100,10 @@ def complete(
             edges = ranked.to_table(graph)
             whole = merged_table(graph, edges) if merged else None
             if job.is_shard:
-                job.write_shard({"job": key, "top": top}, [Part([with_iris(graph, edges)], tally)])
+                job.write_shard({"job": key, "top": top}, [Part([with_resources(graph, edges)], tally)])
             else:
                 table = edges if whole is None else whole
-                written(with_iris(graph, table) if is_rdf(out) else table, out)
+                written(with_resources(graph, table) if is_rdf(out) else table, out)
         record(**tally, added=len(edges), threshold=plan.threshold)
 
     curve, bar = plan.labelled.curve, plan.threshold

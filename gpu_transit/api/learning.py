@@ -45,7 +45,7 @@ def sample(
     with graph.device.in_use():
         plan = recipe.plan(graph, min_intermediates, vague)
         sheet = written(draw_sheet(plan.candidates, plan.scorer(), n, plan.labelled.every, recipe.seed), out)
-    fewer = " (there are no more; a lower --min-intermediates gives some)" * (len(sheet) < n)
+    fewer = f" (there are no more at --min-intermediates {plan.candidates.minimum})" * (len(sheet) < n)
     log.info(f"{len(sheet):,} candidates drawn{fewer}. Fill in label with yes, no or vague, and pass it to --labels.")
     return sheet
 

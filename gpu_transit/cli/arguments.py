@@ -12,7 +12,7 @@ _READING, _SCORING, _MACHINE = "Reading the taxonomy", "Scoring", "Machine"
 Taxonomy = Annotated[
     Path, Argument(help="Edges as a table (hyponym, hypernym and an optional count), as RDF, or from `prepare`.")
 ]
-_FORMATS = "Where to write. The ending sets the format: .tsv, .csv, .parquet or .jsonl{}, and then perhaps .gz or .zst."
+_FORMATS = "Where to write. The ending sets the format: .tsv, .csv, .parquet or .jsonl{}. Add .gz or .zst to compress."
 Out = Annotated[Path, Option("--out", "-o", help=_FORMATS.format(""), show_default="standard output")]
 EdgesOut = Annotated[
     Path,
@@ -38,7 +38,11 @@ MethodName = Annotated[
 ]
 Labels = Annotated[
     list[Path] | None,
-    Option(help="Learn from a sheet with yes, no or vague in its label column. Repeatable.", rich_help_panel=_SCORING),
+    Option(
+        help="Learn from a sheet with yes, no or vague in its label column. Repeatable.",
+        metavar="FILE",
+        rich_help_panel=_SCORING,
+    ),
 ]
 Judge = Annotated[
     str | None,

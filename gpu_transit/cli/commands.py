@@ -101,7 +101,7 @@ def ancestors(
     taxonomy: arg.Taxonomy,
     term: Annotated[str, Argument(help="A term of the taxonomy.")],
     out: arg.Out = STDOUT,
-    threshold: Annotated[float, Option(help="The least probability to list, and to go on from.")] = 0.5,
+    threshold: Annotated[float, Option(help="The least probability to list, and to go on from.")] = 0.7,
     **options: Any,
 ) -> None:
     """List everything that a term is, over several steps, up to where the meaning drifts."""
@@ -201,7 +201,7 @@ def hypernyms(
     finder: Annotated[
         FinderName, Option(case_sensitive=False, help="One of Ritter et al.'s, or all combined.")
     ] = FinderName.DEFAULT,
-    corpus: Annotated[list[Path] | None, Option(help="Text to train the HMM on. Repeatable.")] = None,
+    corpus: Annotated[list[Path] | None, Option(help="Text to train the HMM on. Repeatable.", metavar="TEXT")] = None,
     vocabulary: Annotated[Path | None, Option(help="Answer only with these terms, one a line.")] = None,
     no_wordnet: Annotated[bool, Option("--no-wordnet", help="Ignore the asked term's own WordNet entry.")] = False,
     labels: arg.Labels = None,

@@ -32,6 +32,7 @@ class Configurable(TyperCommand):
         check_keys(settings, parameters, path)
         for key, value in settings.items():
             parameter = parameters[key]
+            value = ",".join(map(str, value)) if key == "columns" and isinstance(value, list) else value
             takes_many = parameter.multiple or parameter.nargs == -1
             if isinstance(value, dict) or (isinstance(value, list) and not takes_many):
                 raise InputError(f"{path}: {key} takes one value here. Sweeps belong to `gpu-transit run`.")

@@ -57,13 +57,13 @@ class Device:
         share = (self.memory - self._overhead - sum(self.reserved.values())) // _SHARES
         return share if self.torch.type == "cuda" else min(share, _CPU_BLOCK_BYTES)
 
-    def needed(self, held: int, building: int) -> int:
-        """The budget that it takes to add something to what is reserved."""
-        return self._overhead + sum(self.reserved.values()) + held + building
+    def needed(self, what: str, held: int, building: int) -> int:
+        """The least budget under which `reserve` succeeds."""
+        return self._overhead + sum(size for name, size in self.reserved.items() if name != what) + held + building
 
     def reserve(self, what: str, held: int, building: int) -> None:
         """Set `held` bytes aside for something that takes `building` more while it is built."""
-        needed = self.needed(held, building) - self.reserved.get(what, 0)
+        needed = self.needed(what, held, building)
         if needed > self.memory:
             raise NotEnoughMemory(
                 f"{what} needs {format_size(needed)} on {self.torch}, and the budget is {format_size(self.memory)}. "

@@ -45,7 +45,7 @@ class Hyponyms:
 
 def profile(graph: Taxonomy, described: int) -> list[Callable[[Taxonomy], object]]:
     """Build the tables for the whole graph outside any block, or refuse if they cannot fit. Returns their builders."""
-    graph.device.reserve(f"The default method on {graph.name}", *table_bytes(graph, described))
+    graph.device.reserve(*table_bytes(graph, described))
     builders: list[Callable[[Taxonomy], object]] = [weights, senses, kinds, concept_senses, factors, scales]
     with stage("Profiling concepts"):
         for build in builders:
@@ -53,9 +53,10 @@ def profile(graph: Taxonomy, described: int) -> list[Callable[[Taxonomy], object
     return builders
 
 
-def table_bytes(graph: Taxonomy, described: int) -> tuple[int, int]:
-    """What those tables hold with that many `Hyponyms`, and what building them takes on top."""
+def table_bytes(graph: Taxonomy, described: int) -> tuple[str, int, int]:
+    """A name for those tables, what they hold with that many `Hyponyms`, and what building them takes on top."""
     sizes = graph.down.lengths()
     concepts, wide, linked = int((sizes > 0).sum()), int((sizes > 1).sum()), int((graph.up.lengths() > 1).sum())
     held = 20 * len(sizes) + 20 * len(graph.count) + 12 * KINDS * concepts + 5 * RANK * wide + 2 * RANK * described
-    return held, max(12 * KINDS * (concepts + linked), 16 * RANK * (wide + linked)) + 32 * len(graph.count)
+    building = max(12 * KINDS * (concepts + linked), 16 * RANK * (wide + linked)) + 32 * len(graph.count)
+    return f"The default method on {graph.name}", held, building

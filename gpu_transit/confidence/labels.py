@@ -1,7 +1,9 @@
 """Labels that a user gave to pairs, and the sheets that they are written on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -68,9 +70,9 @@ def read_labels(source: TableLike) -> LabelFile:
     return LabelFile(queries, rows, meant, _weights(sheet, roles["weight"])[rows] if "weight" in roles else None)
 
 
-def read_label_files(labels: TableLike | list[TableLike] | None) -> list[LabelFile]:
+def read_label_files(labels: TableLike | Sequence[TableLike] | None) -> list[LabelFile]:
     """What the `labels` option names: nothing, one table, or several."""
-    sources = [] if labels is None else labels if isinstance(labels, list | tuple) else [labels]
+    sources: Any = [] if labels is None else labels if isinstance(labels, list | tuple) else [labels]
     return [read_labels(source) for source in sources]
 
 

@@ -15,6 +15,11 @@ HeaderTest = Callable[[list[str]], bool]
 
 _DELIMITERS = "\t;,|"  # ties go to the earlier: `a;b;1,5` has a decimal comma
 _SAMPLE_LINES = 200
+_NOT_TABLES = {
+    r"<(!doctype|html|head|body|\?xml)[\s>]": "a web page or XML, not a table. Download the data file again",
+    r'\[\s*(\{\s*"|\[\s*")': "one JSON array. Save it as JSON Lines or, if it is JSON-LD, as Turtle",
+    r'<doc id="': "text, not a table. Run `gpu-transit extract` on it first",
+}
 
 MAX_LINE_BYTES = 1 << 26
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))  # its own limit is less than a cell of WebIsA
@@ -40,8 +45,9 @@ class Layout:
 
 def sniff(sample: str, name: str, is_header: HeaderTest) -> Layout:
     """Find the delimiter that gives most rows one width, then the header if there is one."""
-    if re.match(r"\s*<(!doctype|html|head|body|\?xml)[\s>]", sample, re.IGNORECASE):
-        raise InputError(f"{name} is a web page, not a table. Download the data file again.")
+    for start, message in _NOT_TABLES.items():
+        if re.match(rf"\s*{start}", sample, re.IGNORECASE):
+            raise InputError(f"{name} is {message}.")
     lines = io.StringIO(sample, newline="").readlines()[:_SAMPLE_LINES]
     if not sample.strip(_DELIMITERS + " \r\n"):
         raise InputError(f"{name} is empty. Give a table with at least one row.")
@@ -64,10 +70,13 @@ def sniff(sample: str, name: str, is_header: HeaderTest) -> Layout:
 
 
 def _as_published(layout: Layout, lines: list[str], is_header: HeaderTest) -> Layout | None:
-    rows = list(dropwhile(lambda row: _is_title(row[1], layout.width), layout.rows(lines)))
-    cells = [row for _, row in rows if len(row) == layout.width]
+    rows = list(dropwhile(lambda row: _is_title(row[1], len(row[1])), layout.rows(lines)))
+    cells = [[cell.strip() for cell in row] for _, row in rows if len(row) == layout.width]
+    if not cells or is_header(cells[0]):
+        return None
     for published in FORMATS:
-        if cells and published.width == layout.width and not is_header(cells[0]) and published.fits(cells):
+        as_wide = layout.width >= published.width and not any("".join(row[published.width :]) for row in cells)
+        if as_wide and published.fits(cells):
             return replace(layout, skip=rows[0][0] - 1, published=published)
     return None
 

@@ -31,6 +31,8 @@ def read_numbers(sheet: Sheet, column: int, what: str, remedy: str = "Mend the l
     except pa.ArrowException:
         parsed = _typed_numbers(sheet, column, what)
     numbers = parsed.to_numpy().copy()
+    if sheet.layout and (numbers != np.floor(numbers)).any() and _has_padded_points(sheet.text(column)):
+        _refuse_grouping(sheet, sheet.text(column), ".", what)
     usable = (numbers == 0) | ((numbers >= COUNT_RANGE[0]) & (numbers <= COUNT_RANGE[1]))
     if not usable.all():
         row = int(usable.argmin())
@@ -38,6 +40,11 @@ def read_numbers(sheet: Sheet, column: int, what: str, remedy: str = "Mend the l
         problem = "is outside 1e-100 to 1e100" if 0 < numbers[row] < np.inf else "is not a positive number"
         raise sheet.error(row, f"the {what} {f'{cell!r} {problem}' if cell.strip() else 'is missing'}. {remedy}.")
     return numbers
+
+
+def _has_padded_points(text: pa.ChunkedArray) -> bool:
+    """A program that writes 1.200 as a decimal would not write 35 without a point."""
+    return pc.any(pc.match_substring_regex(text, r"\.\d\d0$")).as_py() and pc.any(pc.ascii_is_decimal(text)).as_py()
 
 
 def _typed_numbers(sheet: Sheet, column: int, what: str) -> pa.ChunkedArray:
@@ -58,5 +65,5 @@ def _refuse_grouping(sheet: Sheet, text: pa.ChunkedArray, mark: str, what: str) 
         raise sheet.error(
             row,
             f"the {'comma' if mark == ',' else 'point'} in the {what} {text[row].as_py()!r} may mark thousands or "
-            "decimals. Save the file with tabs, decimal points and no thousands separators.",
+            "decimals. Save the file with tabs, decimal points, and no thousands separators or padding.",
         )

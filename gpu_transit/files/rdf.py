@@ -3,6 +3,7 @@
 What a plain triple cannot say (a count, a score, that the edge is inferred) goes on an `rdf:Statement` about it.
 """
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -23,10 +24,13 @@ RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 OURS, TERMS = "urn:gpu-transit:", "urn:gpu-transit:term:"
 
-IRI_COLUMNS = "hyponym_iri", "hypernym_iri"
+SKOS_XL = "http://www.w3.org/2008/05/skos-xl#"
+
+RESOURCE_COLUMNS = "hyponym_resource", "hypernym_resource"
+"""What each end was in the RDF that it came from, as JSON: its IRI, label, language, and if it is an individual."""
 
 _SYNTAXES = {".ttl": "ttl", ".nt": "nt", ".rdf": "rdf", ".rdfs": "rdf", ".owl": "rdf"}
-_IRI = rb"<[^\s<>]*>"
+_IRI = rb"<[^\t\n<>]*>"
 _TURTLE = re.compile(
     rb"(?i:@?prefix\s+[\w.-]*:\s*|@?base\s+)%b|(%b|_:\S+)\s+(%b|a)\s[^\n]*[.;,][ \t\r]*(\n|\Z)" % (_IRI, _IRI, _IRI)
 )
@@ -52,11 +56,13 @@ def read_hierarchy(file: Source, syntax: str) -> pa.Table:
         raise InputError(f"{file.name} is RDF with no skos:broader, skos:narrower or rdfs:subClassOf links to read.")
 
     subject, target = dict(said[RDF + "subject"]), dict(said[RDF + "object"])
-    names = _names({end for edge in edges for end in edge}, said)
+    labels = _labels({end for edge in edges for end in edge}, said)
+    names, individuals = _names(labels), {member for member, _ in members} - classes
+    resources = {iri: json.dumps([iri, *label, iri in individuals]) for iri, label in labels.items()}
     columns = {}
     for side, end in enumerate(("hyponym", "hypernym")):
         columns[end] = [names[edge[side]] for edge in edges]
-        columns[IRI_COLUMNS[side]] = [edge[side] for edge in edges]
+        columns[RESOURCE_COLUMNS[side]] = [resources[edge[side]] for edge in edges]
     for name, otherwise in (("count", "1"), ("inferred", "false")):
         stated = {(subject.get(about), target.get(about)): value for about, value in said[OURS + name]}
         columns[name] = [stated.get(edge, otherwise) for edge in edges]
@@ -64,11 +70,12 @@ def read_hierarchy(file: Source, syntax: str) -> pa.Table:
 
 
 def _statements(file: Source, syntax: str) -> dict[str, list[Any]]:
-    """(subject, object) for each predicate that matters. A label's object is its rank and its text."""
+    """(subject, object) for each predicate that matters. A label's object is its rank, text and language."""
     import pyoxigraph as ox
 
     links = [SKOS + "broader", SKOS + "narrower", RDFS + "subClassOf", RDF + "type", RDF + "subject", RDF + "object"]
-    labels, values = [SKOS + "prefLabel", RDFS + "label"], [OURS + "count", OURS + "inferred"]
+    links.append(SKOS_XL + "prefLabel")
+    labels, values = [SKOS + "prefLabel", SKOS_XL + "literalForm", RDFS + "label"], [OURS + "count", OURS + "inferred"]
     said: dict[str, list[Any]] = {predicate: [] for predicate in (*links, *labels, *values)}
 
     def name(node: Any) -> str:
@@ -83,8 +90,9 @@ def _statements(file: Source, syntax: str) -> dict[str, list[Any]]:
                 if (predicate := verb.value) in links:
                     said[predicate].append((name(subject), name(value)))
                 elif predicate in said and isinstance(value, ox.Literal):
-                    language = "" if (value.language or "en").split("-")[0] == "en" else value.language
-                    text = value.value if predicate in values else (language, labels.index(predicate), value.value)
+                    language = value.language or ""
+                    rank = "" if language.split("-")[0] == "en" else language, predicate == RDFS + "label"
+                    text = value.value if predicate in values else (rank, value.value, language)
                     said[predicate].append((name(subject), text))
         except SyntaxError as error:
             raise InputError(f"{file.name} is not valid RDF: {error.msg}. Mend it, or export it again.") from None
@@ -96,11 +104,17 @@ def _is_concept(node: str) -> bool:
     return not node.startswith(("_:", "http://www.w3.org/2002/07/owl#", RDF, RDFS, SKOS))
 
 
-def _names(concepts: set[str], said: dict[str, list[Any]]) -> dict[str, str]:
-    """Each concept's label, English if there is one, or else the end of its IRI. Namesakes stay apart."""
-    labels = defaultdict(list)
-    for concept, label in (*said[SKOS + "prefLabel"], *said[RDFS + "label"]):
-        labels[concept].append(label)
+def _labels(concepts: set[str], said: dict[str, list[Any]]) -> dict[str, tuple[str, str]]:
+    """Each concept's label and its language, English if there is one. Both are empty if it has none."""
+    found, forms = defaultdict(list), dict(said[SKOS_XL + "literalForm"])
+    extended = ((concept, forms[label]) for concept, label in said[SKOS_XL + "prefLabel"] if label in forms)
+    for concept, label in (*said[SKOS + "prefLabel"], *extended, *said[RDFS + "label"]):
+        found[concept].append(label)
+    return {concept: min(found[concept])[1:] if concept in found else ("", "") for concept in concepts}
+
+
+def _names(labels: dict[str, tuple[str, str]]) -> dict[str, str]:
+    """Each concept's label, or else the end of its IRI. Namesakes stay apart."""
 
     def ending(concept: str) -> str:
         return unquote(re.split("[#/:]", concept.rstrip("#/"))[-1])
@@ -108,10 +122,7 @@ def _names(concepts: set[str], said: dict[str, list[Any]]) -> dict[str, str]:
     def spelling(name: str) -> str:
         return " ".join(name.replace("_", " ").lower().split())
 
-    names = {
-        concept: min(labels[concept])[2] if concept in labels else re.sub("(?<=[a-z])(?=[A-Z])", " ", ending(concept))
-        for concept in concepts
-    }
+    names = {iri: label or re.sub("(?<=[a-z])(?=[A-Z])", " ", ending(iri)) for iri, (label, _) in labels.items()}
     for qualifier in (ending, str):
         uses = Counter(map(spelling, names.values()))
         names = {
@@ -145,13 +156,18 @@ def _triples(rows: Iterator[dict[str, Any]], as_classes: bool) -> Iterator[Any]:
     kind, label, link = map(NamedNode, words if as_classes else [SKOS + w for w in ("Concept", "prefLabel", "broader")])
     is_a, statement, *parts = (NamedNode(RDF + w) for w in ("type", "Statement", "subject", "predicate", "object"))
     ours = {name: NamedNode(OURS + name) for name in ("count", "inferred", "score", "via")}
-    nodes: dict[str, NamedNode] = {}
+    nodes: dict[str, tuple[NamedNode, NamedNode]] = {}  # a term's node, and what links it to its hypernyms
     for number, row in enumerate(rows):
-        for end, iri in zip(("hyponym", "hypernym"), IRI_COLUMNS, strict=True):
+        for end, resource in zip(("hyponym", "hypernym"), RESOURCE_COLUMNS, strict=True):
             if (term := row[end]) not in nodes:
-                nodes[term] = NamedNode(row.get(iri) or TERMS + quote(term.replace(" ", "_"), safe=""))
-                yield from (Triple(nodes[term], is_a, kind), Triple(nodes[term], label, Literal(term)))
-        edge = nodes[row["hyponym"]], link, nodes[row["hypernym"]]
+                minted: list[Any] = [TERMS + quote(term.replace(" ", "_"), safe=""), term, "", False]
+                iri, text, language, is_individual = json.loads(row[resource]) if resource in row else minted
+                nodes[term] = (node := NamedNode(iri)), is_a if is_individual and as_classes else link
+                if not (is_individual and as_classes):
+                    yield Triple(node, is_a, kind)
+                if text:
+                    yield Triple(node, label, Literal(text, language=language or None))
+        edge = *nodes[row["hyponym"]], nodes[row["hypernym"]][0]
         yield Triple(*edge)
         if row.get("inferred", "via" in row):
             notes = {"inferred": True, "score": row["score"], "via": row["via"]}

@@ -100,7 +100,7 @@ def _first_lines(file: Source, head: bytes) -> str:
 def _as_arrow(frame: Any) -> pa.Table:
     try:
         if is_frame_of("pandas", frame):
-            return pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+            return pa.Table.from_pandas(frame, preserve_index=all(frame.index.names)).replace_schema_metadata()
         if is_frame_of("cudf", frame):
             return frame.to_arrow(preserve_index=False).replace_schema_metadata()
         if hasattr(frame, "__arrow_c_stream__"):

@@ -1,7 +1,7 @@
 """`Finder`, which loads once and is asked many times, and `hypernyms`, which asks it once."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any, Unpack
@@ -54,7 +54,7 @@ class Finder:
         *,
         finder: str = "default",
         corpus: Corpus | Tokens | None = None,
-        labels: TableLike | list[TableLike] | None = None,
+        labels: TableLike | Sequence[TableLike] | None = None,
         model: Model | File | None = None,
         vocabulary: File | Iterable[str] | None = None,
         wordnet: bool = True,

@@ -38,7 +38,7 @@ def ancestors_of(graph: Taxonomy, scorer: Scorer, term: int, threshold: float) -
     sure = {term: 1} | {found.path[-1]: found.score for found in held}
     drifts = [found for found in ranked[len(held) :] if found.path[-2] in sure]
     drifts.sort(key=lambda found: (len(found.path) == 2, -sure[found.path[-2]]))
-    stops = "; ".join(f"{' → '.join(map(spelled.__getitem__, d.path[-2:]))} ({d.score:.2f})" for d in drifts[:_NAMED])
+    stops = ", ".join(f"{spelled[d.path[-1]]} ({d.score:.3f}, from {spelled[d.path[-2]]})" for d in drifts[:_NAMED])
     rest = f"; {len(ranked) - len(held):,} score less{f', such as {stops}' * bool(stops)}" * (len(held) < len(ranked))
     log.info(f"{spelled[term]}: {counted(len(held), 'ancestor')} at {threshold:g} or more{rest}.")
     columns = {

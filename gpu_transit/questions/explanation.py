@@ -57,11 +57,15 @@ class Explanation:
             self._table(),
             "\n".join(["What sets it apart from the graph's usual chain, in log-odds:", *reasons]),
         ]
-        return "\n\n".join(section for section in sections[: 2 + bool(self.reasons)] if section)
+        if not self.reasons:
+            sections[2] = "No other signal sets it apart from the graph's usual chain." * bool(self.intermediates)
+        return "\n\n".join(filter(None, sections))
 
     def _table(self) -> str:
         if not (rows := self.intermediates[:_ROWS_SHOWN].to_pylist()):
-            return f"The shortest path is {' → '.join(self.path)}." if len(self.path) > 2 else ""
+            return f"The shortest path is {' → '.join(self.path)}. `ancestors` scores such paths." * (
+                len(self.path) > 2
+            )
         header = ["b", f"{self.hyponym} → b", f"b → {self.hypernym}", "vote", f"siblings, under b and {self.hypernym}"]
         cells = [
             [

@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from gpu_transit.events import log
 from gpu_transit.files.atomic import replacing
 from gpu_transit.files.source import PathLike
 
@@ -22,7 +23,7 @@ _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}
 def draw_paths(title: str, low: str, high: str, rows: list[dict[str, Any]], path: list[str], out: PathLike) -> None:
     """`rows` are the intermediates. Without any, `path` is drawn."""
     drawn, ending = rows[:_DRAWN], Path(out).suffix.lower().removeprefix(".")
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # of glyphs that the font lacks
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(record=True, action="always") as complaints:
         figure = Figure((max(8, 1.7 * len(path)), 1.5 + 0.5 * max(len(drawn), 1)), layout="constrained")
         axes, middle = figure.subplots(), (len(drawn) - 1) / 2
         axes.set(xlim=(-0.12, 1.12), ylim=(max(len(drawn), 1) - 0.4, -0.6))
@@ -51,3 +52,5 @@ def draw_paths(title: str, low: str, high: str, rows: list[dict[str, Any]], path
         figure.supxlabel(key if drawn else "No two-step chain.", fontsize=8, color=_PLAIN)
         with replacing(out) as file:
             figure.savefig(file, format=ending, metadata=_UNDATED[ending], dpi=150)
+    if ending != "svg" and any("Glyph" in str(complaint.message) for complaint in complaints):
+        log.warning(f"The font lacks some of the letters in {out}. In an .svg, your viewer draws them.")

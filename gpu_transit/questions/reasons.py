@@ -27,7 +27,7 @@ _GROUPS = {
 }
 """How each group's signals begin."""
 
-_NOTICEABLE = 0.25
+_NOTICEABLE = 0.3
 
 
 class Reason(NamedTuple):
@@ -46,8 +46,10 @@ def reasons_for(scorer: DefaultScorer, triples: Triples, usual: dict[str, Tensor
         replaced = {name: column.mean(0, keepdim=True) for name, column in usual.items() if name.startswith(starts)}
         effects[group] = steps["prior"] - float(prior(part.columns | replaced))
     effects |= {name: steps[name] - steps[before] for before, name in pairwise(steps)}
+    silent = ["edge"] * (not part.columns["edge"].any() and not part.columns["reversed"].any())
+    silent += ["votes and siblings"] * (not len(triples.lower))
     words = _words(scorer, part, triples, effects)
-    found = [Reason(name, round(effect, 2), words[name]) for name, effect in effects.items()]
+    found = [Reason(name, round(effect, 2), words[name]) for name, effect in effects.items() if name not in silent]
     return sorted((reason for reason in found if abs(reason.effect) >= _NOTICEABLE), key=lambda r: -abs(r.effect))
 
 
@@ -69,8 +71,8 @@ def _words(scorer: DefaultScorer, part: Part, triples: Triples, effects: dict[st
     elif value["wordnet_inherited"] > 0 and effects["wordnet"] > 0:
         wordnet = f"WordNet puts some of the hypernyms of {a} under {c}"
     return {
-        "kind": f"{a} belongs with {KIND_NAMES[kind]}, {either('kind', 'as do', 'as do only')} "
-        f"{float(members[kind]):.0%} of the hyponyms of {c}"
+        "kind": f"{a} belongs with {KIND_NAMES[kind]}, {either('kind', 'and', 'but only')} "
+        f"{max(float(members[kind]), 0.01):.0%} of the hyponyms of {c} do{either('kind', ' too', ', at most')}"
         if bool(own.any())
         else f"nothing shows what kind of thing {a} is",
         "hypernym": f"{c} is on the general list of vague concepts"
@@ -80,8 +82,8 @@ def _words(scorer: DefaultScorer, part: Part, triples: Triples, effects: dict[st
         "hyponym": either(
             "hyponym",
             f"{a} is specific, with {counted(below_a, 'hyponym')} of its own",
-            f"{a} is broad, with {counted(below_a, 'hyponym')} and "
-            f"{counted(int(graph.up.lengths(part.a)), 'hypernym')}, and chains from broad terms often mislead",
+            f"{a} is used in many ways, with {counted(int(graph.up.lengths(part.a)), 'hypernym')} and "
+            f"{counted(below_a, 'hyponym')}, and chains from such terms often mislead",
         ),
         "chains": f"{share:.0%} of what is said of {a} leads on to {c}, through "
         + counted(len(triples.lower), "intermediate")
@@ -95,7 +97,7 @@ def _words(scorer: DefaultScorer, part: Part, triples: Triples, effects: dict[st
         f"{either('votes and siblings', 'support', 'hardly support')} {c}",
         "edge": f"the taxonomy states it{either('edge', '', ', but weakly')}"
         if value["edge"]
-        else "the taxonomy does not state it",
+        else "the taxonomy states the reverse",
         "labels": f"your labels on pairs like it are {either('labels', 'better', 'worse')} than the prior expects",
         "judge": f"the judge leans to {either('judge', 'yes', 'no')}",
     }

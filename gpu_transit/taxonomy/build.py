@@ -39,7 +39,11 @@ def build_taxonomy(rows: EdgeRows, interned: Interned, device: Device, keep_case
         left_out = {reason: number for reason, mask in reasons.items() if (number := int(mask.sum()))}
         origin = Origin(size, left_out, rows.direction or "WordNet", rows.note)
         kept: Tensor | slice = slice(None)
-        iris = None if rows.iris is None else rows.iris.take(np.unique(numbers, return_index=True)[1]).combine_chunks()
+        resources = (
+            None
+            if rows.resources is None
+            else rows.resources.take(np.unique(numbers, return_index=True)[1]).combine_chunks()
+        )
         if left_out or rows.ends is not None:  # also drop the terms that no edge has
             kept = where(~reduce(torch.logical_or, reasons.values()))
             if not len(kept):
@@ -48,19 +52,29 @@ def build_taxonomy(rows: EdgeRows, interned: Interned, device: Device, keep_case
             used = torch.zeros(len(terms), dtype=torch.bool, device=low.device)
             used[low] = used[high] = True
             slot, in_use = slots(used), np.asarray(used.cpu())
-            low, high, terms, iris = (
+            low, high, terms, resources = (
                 take(slot, low),
                 take(slot, high),
                 terms.filter(in_use),
-                iris and iris.filter(in_use),
+                resources and resources.filter(in_use),
             )
 
-        lemma = wordnet().look_up(terms, lower=keep_case).to(device.torch)
+        lemma = wordnet().look_up_graph(terms, lower=keep_case).to(device.torch)
         low, high = orient(rows.name, rows.direction, lemma, low, high)
         keys, count = _add_up_repeats(pack(high, low), count)
         down = Rows.from_sorted(*unpack(keys), len(terms), len(terms))
         graph = Taxonomy(
-            rows.name, device, terms, keep_case, lemma, down, *down.transpose(), (keys >> 32).int(), count, origin, iris
+            rows.name,
+            device,
+            terms,
+            keep_case,
+            lemma,
+            down,
+            *down.transpose(),
+            (keys >> 32).int(),
+            count,
+            origin,
+            resources,
         )
         for name, column in rows.evidence.items():
             how = "amax" if name in ("determiner_share", "proper") else "sum"
@@ -75,9 +89,9 @@ def _non_edges(rows: EdgeRows, terms: pa.Array, low: Tensor, high: Tensor, count
     loop = (low == high) & ~empty
     reasons = {"self-loop": loop, "row with an empty term": empty}
     rest = ~(empty | loop)
-    if rows.inferred is not None:
-        reasons["row marked as inferred"] = inferred = torch.tensor(rows.inferred).to(low.device) & rest
-        rest &= ~inferred
+    for reason, marked in rows.excluded.items():
+        reasons[reason] = torch.tensor(marked).to(low.device) & rest
+        rest &= ~reasons[reason]
     return reasons | {"row with a count of 0": (count == 0) & rest}
 
 

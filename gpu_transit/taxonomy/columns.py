@@ -12,13 +12,18 @@ NAMES = {
     "hypernym": ["hypernym", "hyper", "concept", "parent", "broader", "superclass", "class", "category"],
     "count": ["count", "frequency", "freq", "weight", "n", "cnt", "num", "total", "occurrences", "relations", "score"],
 }
+_PLAIN = "(term|name|label|node|concept|category|class|type|word|topic)"
+_QUALIFIED = {
+    "hyponym": f"(hyponym|child|narrower|sub)[ _-]?{_PLAIN}?",
+    "hypernym": f"(hypernym|parent|broader|super)[ _-]?{_PLAIN}?",
+}
 _UNDIRECTED = {
     ("source", "target"),
     ("from", "to"),
     ("src", "dst"),
     ("word1", "word2"),
     ("term1", "term2"),
-    ("term", "narrower"),
+    ("subject", "object"),
 }
 _SKIPPED = {"", "-", "_", "skip", "id"}
 
@@ -34,9 +39,24 @@ def find_roles(header: Sequence[str], names: dict[str, list[str]] = NAMES) -> di
     return roles
 
 
+def edge_roles(header: Sequence[str]) -> dict[str, int]:
+    """The same for a taxonomy. Beside "parent category" or "subcategory", a plain "category" is the other end."""
+    cells = [cell.strip().lower() for cell in header]
+    roles = find_roles(cells)
+    if {"hyponym", "hypernym"} <= roles.keys():
+        return roles
+    ends = {role: [i for i, cell in enumerate(cells) if re.fullmatch(name, cell)] for role, name in _QUALIFIED.items()}
+    plain = [i for i, cell in enumerate(cells) if re.fullmatch(_PLAIN, cell)]
+    if any(ends.values()) and all(len(found or plain) == 1 for found in ends.values()):
+        roles |= {role: (found or plain)[0] for role, found in ends.items()}
+    return roles
+
+
 def is_edge_header(cells: list[str]) -> bool:
     """`child, parent` is a header, but `child, parent, 12` is an edge."""
-    roles = find_roles(cells)
+    if cells in (["0", "1"], ["0", "1", "2"]):  # a data frame's unnamed columns
+        return True
+    roles = edge_roles(cells)
     undirected = roles.get("count", 0) >= 2 or tuple(cell.strip().lower() for cell in cells[:2]) in _UNDIRECTED
     return (undirected or {"hyponym", "hypernym"} <= roles.keys()) and not any(map(is_number, cells))
 

@@ -39,13 +39,16 @@ class Agreement(NamedTuple):
 
 def orient(name: str, stated: str | None, lemma: Tensor, low: Tensor, high: Tensor) -> tuple[Tensor, Tensor]:
     """The hyponyms and the hypernyms, given what says that `low` holds the hyponyms, if anything does."""
-    if stated not in (None, TEXEVAL.name):
-        return low, high
     found = Agreement.of(lemma, low, high)
-    if stated and found.is_reversed:  # any three columns that start with an id look like TExEval
+    if stated == TEXEVAL.name and found.is_reversed:  # any three columns that start with an id look like TExEval
         raise InputError(
             f"{name} is laid out as TExEval is, but WordNet has its terms the other way round. "
             "Pass --columns skip,hypernym,hyponym or --columns skip,hyponym,hypernym."
+        )
+    if stated and found.is_reversed:
+        log.warning(
+            f"{name} is probably read backwards: going by {stated}, WordNet reverses {found.backward:,} sampled edges "
+            f"and confirms {found.forward:,}. Swap hyponym and hypernym in --columns."
         )
     if stated:
         return low, high

@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from gpu_transit.errors import InputError
 from gpu_transit.events import stage
 from gpu_transit.files.numbers import is_numeric, read_numbers
-from gpu_transit.files.rdf import IRI_COLUMNS
+from gpu_transit.files.rdf import RESOURCE_COLUMNS
 from gpu_transit.files.read import TableLike, read_sheet
 from gpu_transit.files.sheet import Sheet
 from gpu_transit.files.source import Source
 from gpu_transit.lexicon.terms import normalise
-from gpu_transit.taxonomy.columns import find_roles, is_edge_header, parse_columns
+from gpu_transit.taxonomy.columns import edge_roles, find_roles, is_edge_header, parse_columns
 from gpu_transit.threads import parallel_map, split
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ EVIDENCE = "left", "right", "is_a", "determiner_share", "proper"
 """What `extract` keeps for the finders."""
 
 _REMEDY = "Mend the line, or say what the columns hold with --columns"
+_IS_A = r"(?i)(^|[\s/:#_])(is[ _-]?an?|hyper(nymy?)?|hyponym.*|broader|(sub[ _]?class|instance|kind|type)[ _]?of)\s*$"
 _TRUE, _FALSE = ["true", "t", "1", "1.0", "yes", "y"], ["false", "f", "0", "0.0", "no", "n", ""]
 
 
@@ -43,11 +44,11 @@ class EdgeRows:
     """What the user should know about how the rows were read."""
     ends: "Tensor | None" = None
     """[2, rows] For edges that came as numbers, and stay on their device."""
-    inferred: np.ndarray | None = None
-    """The rows that an earlier completion added, which are no evidence."""
+    excluded: dict[str, np.ndarray] = field(default_factory=dict)
+    """The rows that are no evidence, such as those that an earlier completion added, by the reason."""
     evidence: dict[str, np.ndarray] = field(default_factory=dict)
     """Those of the `EVIDENCE` columns that the table has."""
-    iris: pa.ChunkedArray | None = None
+    resources: pa.ChunkedArray | None = None
     """One for each of `terms`, if they came from RDF."""
 
 
@@ -57,16 +58,17 @@ def read_edge_rows(source: TableLike | Source, columns: str | Sequence[str] | No
         sheet = read_sheet(source, is_edge_header)
         check_size(sheet.name, len(sheet.table))
         roles, direction = choose_roles(sheet, stated)
-        inferred = _marks(sheet, "inferred")
+        marked = {"row marked as inferred": _marks(sheet, "inferred"), "row of another relation": _not_is_a(sheet)}
+        excluded = {reason: rows for reason, rows in marked.items() if rows is not None}
         counts = np.ones(len(sheet.table))
         if "count" in roles:
-            counts = read_numbers(_with_zeros(sheet, roles["count"], inferred), roles["count"], "count", _REMEDY)
+            counts = read_numbers(_with_zeros(sheet, roles["count"], excluded), roles["count"], "count", _REMEDY)
         terms = normalised(sheet, [roles["hyponym"], roles["hypernym"]], keep_case)
-        iris = None
+        resources = None
         if sheet.format == "RDF":
-            iris = pa.chunked_array([chunk for name in IRI_COLUMNS for chunk in sheet.table[name].chunks])
+            resources = pa.chunked_array([chunk for name in RESOURCE_COLUMNS for chunk in sheet.table[name].chunks])
         note, evidence = uncounted(sheet, roles), _evidence(sheet)
-        return EdgeRows(sheet.name, terms, counts, direction, note, None, inferred, evidence, iris)
+        return EdgeRows(sheet.name, terms, counts, direction, note, None, excluded, evidence, resources)
 
 
 def check_size(name: str, rows: int) -> None:
@@ -102,7 +104,7 @@ def choose_roles(sheet: Sheet, stated: dict[str, int] | None) -> tuple[dict[str,
         if max(stated.values()) >= width:
             raise InputError(f"{sheet.name} has {width} columns, and --columns lists more. List only those it has.")
         return stated, "--columns"
-    named = find_roles(sheet.table.column_names) if sheet.has_header else {}
+    named = edge_roles(sheet.table.column_names) if sheet.has_header else {}
     if {"hyponym", "hypernym"} <= named.keys():
         has_ids = "id" in map(str.lower, sheet.table.column_names) and not sheet.format
         if has_ids and is_numeric(sheet, named["hypernym"]):
@@ -130,9 +132,19 @@ def _marks(sheet: Sheet, name: str) -> np.ndarray | None:
     return pc.is_in(cells, pa.array(_TRUE)).to_numpy()
 
 
-def _with_zeros(sheet: Sheet, column: int, rows: np.ndarray | None) -> Sheet:
-    if rows is None:
+def _not_is_a(sheet: Sheet) -> np.ndarray | None:
+    """The other rows, if a column names each row's relation and some are is-a."""
+    names = [name.strip().lower() for name in sheet.table.column_names]
+    for column in (names.index(name) for name in ("relation", "rel", "predicate") if name in names):
+        if (is_a := pc.match_substring_regex(sheet.text(column), _IS_A).to_numpy()).any():
+            return ~is_a
+    return None
+
+
+def _with_zeros(sheet: Sheet, column: int, excluded: dict[str, np.ndarray]) -> Sheet:
+    if not excluded:
         return sheet
+    rows = np.any(list(excluded.values()), 0)
     return replace(sheet, table=sheet.table.set_column(column, "count", pc.if_else(rows, "0", sheet.text(column))))
 
 

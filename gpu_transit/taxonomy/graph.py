@@ -62,8 +62,8 @@ class Taxonomy:
     count: Tensor
     """[edges] float64"""
     origin: Origin
-    iris: pa.Array | None = None
-    """[terms] If the graph was read from RDF."""
+    resources: pa.Array | None = None
+    """[terms] What each was in the RDF that the graph was read from, if it was."""
     evidence: dict[str, Tensor] = field(default_factory=dict)
     """[edges] The pattern counts and marks from `extract`, if the file had them."""
     blind_hyponyms: bool = False

@@ -5,6 +5,8 @@ from importlib.util import find_spec
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
+import numpy as np
+
 from gpu_transit.compute.interning import Interned, intern_with_arrow, intern_with_cudf
 from gpu_transit.errors import InputError
 from gpu_transit.events import log, record, stage
@@ -102,7 +104,9 @@ def _read(source: Any, options: LoadOptions) -> EdgeRows:
         from gpu_transit.taxonomy.numbered import matrix_rows
 
         return matrix_rows(source, options.get("terms"), keep_case)
-    if is_frame_of("cudf", source) and not {"inferred", *EVIDENCE} & {str(name).lower() for name in source.columns}:
+    if is_frame_of("cudf", source) and not {"inferred", "relation", "rel", "predicate", *EVIDENCE} & {
+        str(name).lower() for name in source.columns
+    }:
         from gpu_transit.taxonomy.numbered import cudf_rows
 
         return cudf_rows(source, columns, keep_case)
@@ -110,7 +114,10 @@ def _read(source: Any, options: LoadOptions) -> EdgeRows:
 
 
 def _is_matrix(source: object) -> bool:
-    return any(hasattr(type(source), method) for method in ("to_sparse_coo", "sparse_sizes", "tocoo"))
+    """NumPy's, torch's, torch_sparse's or SciPy's, told without importing them."""
+    methods = "to_sparse_coo", "sparse_sizes", "tocoo"
+    is_numbers = isinstance(source, np.ndarray) and source.dtype.kind in "biuf"
+    return is_numbers or any(hasattr(type(source), method) for method in methods)
 
 
 def _home_of(source: Any) -> str:

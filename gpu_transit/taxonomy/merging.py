@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from gpu_transit.compute.rows import pack, search, take, where
-from gpu_transit.files.rdf import IRI_COLUMNS
+from gpu_transit.files.rdf import RESOURCE_COLUMNS
 from gpu_transit.taxonomy.graph import Taxonomy
 
 
@@ -40,9 +40,9 @@ def merged_table(graph: Taxonomy, new: pa.Table) -> pa.Table:
     )
 
 
-def with_iris(graph: Taxonomy, edges: pa.Table) -> pa.Table:
+def with_resources(graph: Taxonomy, edges: pa.Table) -> pa.Table:
     """So that RDF that goes out speaks of the concepts that came in."""
-    if graph.iris is not None:
-        for end, name in zip(("hyponym", "hypernym"), IRI_COLUMNS, strict=True):
-            edges = edges.append_column(name, graph.iris.take(graph.ids(edges[end]).cpu().numpy()))
+    if graph.resources is not None:
+        for end, name in zip(("hyponym", "hypernym"), RESOURCE_COLUMNS, strict=True):
+            edges = edges.append_column(name, graph.resources.take(graph.ids(edges[end]).cpu().numpy()))
     return edges

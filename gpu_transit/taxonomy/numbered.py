@@ -1,7 +1,7 @@
 """Edges that come as numbers: a matrix with its terms, or a cuDF table. They stay on the device that they are on."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -18,8 +18,10 @@ from gpu_transit.taxonomy.edge_rows import EdgeRows, check_size, choose_roles, n
 
 def matrix_rows(matrix: Any, terms: Iterable[str] | None, keep_case: bool) -> EdgeRows:
     """`matrix[i, j]` counts how often `terms[i]` is said to be a `terms[j]`."""
-    if terms is None or isinstance(terms, str):
-        raise InputError("A matrix needs its terms. Pass terms=, with one for each row.")
+    if terms is None or isinstance(terms, str | set | frozenset):
+        raise InputError("A matrix needs its terms. Pass terms=, a list with one for each row.")
+    if isinstance(terms, Mapping):
+        raise InputError("terms= is a list in the order of the rows. For {term: row}, pass sorted(d, key=d.get).")
     shape, ends, counts = _entries(matrix)
     names = terms if isinstance(terms, pa.Array | pa.ChunkedArray) else as_strings(terms)
     if shape != (len(names), len(names)):

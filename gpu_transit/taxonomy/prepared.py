@@ -25,7 +25,7 @@ from gpu_transit.version import code_fingerprint
 GRAPH = Kind("graph", version=1, command="prepare")
 
 _ARRAYS = {
-    **{"terms": pa.Array, "iris": pa.Array | None, "lemma": torch.Tensor, "down": Rows, "up": Rows},
+    **{"terms": pa.Array, "resources": pa.Array | None, "lemma": torch.Tensor, "down": Rows, "up": Rows},
     **{"up_edge": torch.Tensor, "hypernym": torch.Tensor, "count": torch.Tensor, "evidence": dict[str, torch.Tensor]},
 }
 
@@ -61,7 +61,7 @@ def read_prepared(source: Source, device: Device, keep_case: bool) -> Taxonomy:
         arrays = {name: reader.get(kind, index["arrays"][name]) for name, kind in _ARRAYS.items()}
         if not ours:  # the graph is kept for good, and what follows from it only for the code that worked it out
             log.info(f"{source.name} is from another version. It opens sooner once it is prepared again.")
-            arrays["lemma"] = wordnet().look_up(arrays["terms"], lower=index["keep_case"]).to(device.torch)
+            arrays["lemma"] = wordnet().look_up_graph(arrays["terms"], lower=index["keep_case"]).to(device.torch)
         graph = Taxonomy(source.name, device, keep_case=index["keep_case"], origin=Origin(**index["origin"]), **arrays)
         _check(graph)
 

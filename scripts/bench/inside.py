@@ -50,9 +50,11 @@ def api(graph: gt.Taxonomy, path: str, columns: str) -> dict:
     edges = gt.complete(graph, model=model, top=10_000).edges
     calls: dict[str, Callable[[], object]] = {
         "load": lambda: gt.load(path, columns=columns, device=str(graph.device.torch)),
-        "train": lambda: gt.train(graph, method="paper"),
+        "train": lambda: gt.train(graph, method="paper", seed=1),  # seed 0 is trained only once
         "complete": lambda: gt.complete(graph, model=model),
         "score 10,000 pairs": lambda: gt.score(graph, edges, model=model),
+        "explain": lambda: gt.explain(graph, edges["hyponym"][0].as_py(), edges["hypernym"][0].as_py()),
+        "ancestors": lambda: gt.ancestors(graph, edges["hyponym"][0].as_py()),
         "score 1 pair": lambda: gt.score(graph, edges[:1], model=model),
     }
     return {"calls": {name: [_seconds(call), _seconds(call)][1] for name, call in calls.items()}}

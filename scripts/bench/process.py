@@ -20,10 +20,11 @@ def measure(*command: object, repeats: int = 1) -> dict:
     return runs[len(runs) // 2]
 
 
-def gpu_transit(*arguments: object, device: str, repeats: int = 1, warm: bool = False) -> dict:
-    return measure(
-        "env", f"WARM={'1' * warm}", sys.executable, __file__, *arguments, "--device", device, repeats=repeats
-    )
+def gpu_transit(
+    *arguments: object, device: str, repeats: int = 1, warm: bool = False, cores: int | None = None
+) -> dict:
+    environment = [f"WARM={'1' * warm}", *[f"OMP_NUM_THREADS={cores}"] * bool(cores)]
+    return measure("env", *environment, sys.executable, __file__, *arguments, "--device", device, repeats=repeats)
 
 
 def _run(command: list[str]) -> dict:

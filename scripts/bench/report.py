@@ -7,6 +7,7 @@ from pathlib import Path
 def markdown(results: dict) -> str:
     sections = [f"{results['machine']}", _completions(results["complete"]), _others(results["others"])]
     sections += [_stages(results["floors"])] if results.get("floors") else []
+    sections += [_scaling(results["scaling"])] if results.get("scaling") else []
     return "\n\n".join(sections) + "\n"
 
 
@@ -19,6 +20,7 @@ def _cost(run: dict | None) -> str:
     if not run:
         return "not run"
     rate = f"; {run['megabytes'] / run['seconds']:.2f} MB/s" if "megabytes" in run else ""
+    rate += f"; a file of {run['file_gb']:.2f} GB" if "file_gb" in run else ""
     on_gpu = f" + {run['device_gb']:.1f} GB on the GPU" if run.get("device_gb") else ""
     return f"{run['seconds']:.1f} s, {run['host_gb']:.1f} GB{on_gpu}{rate}"
 
@@ -44,6 +46,14 @@ def _others(runs: dict[str, dict]) -> str:
     return _table(["Work", "Time and peak memory"], rows)
 
 
+def _scaling(runs: list[dict]) -> str:
+    def row(run: dict) -> list[str]:
+        spread = [f"{run['one']:.1f} s", f"{run['two']:.1f} s", f"{run['one'] / run['two']:.2f}×"]
+        return [run["name"], *spread, f"{run['whole_one'] / run['whole_two']:.2f}×", f"{run['checkpoints']:.1%}"]
+
+    return _table(["Work", "One worker", "Two", "Ratio", "With start-up", "Checkpoints"], map(row, runs))
+
+
 def _stages(floors: dict) -> str:
     def row(stage: str, seconds: float) -> list[str]:
         moved = floors["bytes"].get(stage)
@@ -51,7 +61,9 @@ def _stages(floors: dict) -> str:
         return [stage.capitalize(), f"{seconds:.2f} s", *limit]
 
     header = [f"Stage, {floors['name']}", "Time", "Bytes moved", f"Limit at {floors['bandwidth'] / 1e9:.0f} GB/s"]
-    return _table(header, (row(*item) for item in floors["stages"].items() if item[0] != "Scoring candidates"))
+    return _table(
+        header, (row(*item) for item in floors["stages"].items() if item[0] not in ("Scoring candidates", "unit"))
+    )
 
 
 def chart(results: dict, path: Path) -> None:

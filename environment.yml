@@ -7,6 +7,7 @@ channels:
 dependencies:
   - python=3.12
   - pytorch-cpu>=2.11
+  - distributed>=2025.1
   - matplotlib-base>=3.9
   - nltk>=3.9
   - numba>=0.61

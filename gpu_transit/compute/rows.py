@@ -151,7 +151,7 @@ class Rows:
         return Rows(offsets_of(self.lengths(rows)), take(self.columns, kept), self.width), kept
 
     def to_torch(self, values: Tensor) -> Tensor:
-        """A `torch.sparse_csr` tensor with one value an entry, on the same device."""
+        """A `torch.sparse_csr` tensor with one value an entry, on the same device. torch-sparse needs int64."""
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # "sparse support is in beta"
             shape = len(self), self.width
-            return torch.sparse_csr_tensor(self.offsets.int(), self.columns, values, shape, check_invariants=False)
+            return torch.sparse_csr_tensor(self.offsets, self.columns.long(), values, shape, check_invariants=False)

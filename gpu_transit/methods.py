@@ -148,8 +148,11 @@ class Plan(NamedTuple):
     labelled: LabelledPairs
     threshold: float
 
-    def scorer(self) -> Scorer:
+    def scorer(self, ready: bool = False) -> Scorer:
+        """With `ready`, all that is done once is done now, and not in the first block."""
         features = Features(self.candidates.graph, self.candidates.lower_edges)
+        if ready:
+            features.similarity.get_ready()
         return self.recipe.scorer(self.model, features, self.candidates.hyponyms)
 
 

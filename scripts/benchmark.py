@@ -86,7 +86,7 @@ class Benchmark:
     def long_runs(self, name: str, path: Path, text: list[Path]) -> tuple[dict[str, dict], list[dict]]:
         pairs, runs = self.folder / "pairs.tsv", {}
         graph = [path, "--columns", BACKWARD, "--model", self.default_model]
-        for rows in (40_000_000, 4_000_000):
+        for rows in (20_000_000, 4_000_000):
             long_runs.write_pairs(path, pairs, rows)
             title = f"`score --model`, {name}, {rows:,} pairs ({pairs.stat().st_size / 1e9:.1f} GB)"
             runs[title] = self.command("score", *graph, pairs, "-o", self.out)

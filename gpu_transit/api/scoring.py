@@ -35,7 +35,7 @@ from gpu_transit.files.write import write_all
 from gpu_transit.options import RunOptions
 from gpu_transit.taxonomy.queries import Queries, stream_queries
 
-LEAST_ROWS, _MOST_ROWS = 1 << 18, 1 << 22
+LEAST_ROWS, _MOST_ROWS = 1 << 18, 1 << 23
 
 
 def features(
@@ -77,7 +77,7 @@ def score(
         source = Source(rows) if isinstance(rows, str | os.PathLike) else rows
         next(stream_queries(source, 1))  # a file that is no list of pairs is refused before the graph is waited for
         graph, tally, kept, read = loading.finish(), Counter[str](), [], [""]
-        size = min(max(len(graph.count) // 8, LEAST_ROWS), _MOST_ROWS)  # each unit passes over the graph's terms
+        size = min(max(len(graph.count) // 4, LEAST_ROWS), _MOST_ROWS)  # each unit repeats work on the graph
 
         def queries() -> Iterator[Queries]:
             for part in stream_queries(source, size):

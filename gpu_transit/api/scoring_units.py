@@ -21,7 +21,7 @@ from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.taxonomy.queries import Queries
 from gpu_transit.transitivity.answers import vote_on_triples
 from gpu_transit.transitivity.candidates import Share
-from gpu_transit.transitivity.completion import map_pairs, rank_candidates
+from gpu_transit.transitivity.completion import Scorer, map_pairs, rank_candidates
 from gpu_transit.transitivity.features import Features
 from gpu_transit.transitivity.ranking import Best, Ranked
 
@@ -38,7 +38,7 @@ def rank_in_units(
     )
     best, tally = Best(top, plan.threshold), Counter[str]()
     units = (Unit(str(share), share.work, (share, best.floor)) for share in shares or [Share(0, 0)])
-    for part in job.map(work._replace(here=lambda: _rank_with(plan, top)), units):
+    for part in job.map(work._replace(here=lambda: _rank_with(plan, plan.scorer(), top)), units):
         best.add(Ranked.from_arrow(part.tables[0], graph.device.torch))
         tally.update(part.counts)
     return work.key, best.ranked(), tally
@@ -47,12 +47,14 @@ def rank_in_units(
 def _ranker(
     minimum: int, stop: list[str], threshold: float, top: int | None, recipe: Recipe, graph: Taxonomy, model: Model
 ) -> Worker:
-    return _rank_with(recipe.plan(graph, minimum, stop, threshold), top)
+    """For another process, which is ready only once it has loaded its tables and its compiled code."""
+    plan = recipe.plan(graph, minimum, stop, threshold)
+    rank = _rank_with(plan, plan.scorer(ready=True), top)
+    rank((Share(0, 0), threshold))
+    return rank
 
 
-def _rank_with(plan: Plan, top: int | None) -> Worker:
-    scorer = plan.scorer()
-
+def _rank_with(plan: Plan, scorer: Scorer, top: int | None) -> Worker:
     def rank(argument: tuple[Share, float]) -> Part:
         best = Best(top, plan.threshold)
         share, best.floor = argument
@@ -84,9 +86,6 @@ def score_in_units(
 
 
 def _scorer(recipe: Recipe, graph: Taxonomy, model: Model) -> Worker:
-    if recipe.method is Method.DEFAULT:
-        recipe.scorer(model, Features(graph), graph.hyponym[:1])  # builds the tables now, and warns just once
-
     def score(numbers: np.ndarray) -> Part:
         terms = torch.tensor(numbers).long().to(graph.device.torch)
         a, c = terms[0], terms[-1]
@@ -100,4 +99,6 @@ def _scorer(recipe: Recipe, graph: Taxonomy, model: Model) -> Worker:
             counts = {"unknown": int(((a < 0) | (c < 0)).sum())}
         return Part([pa.table({"score": scores.cpu().numpy()})], {"rows": len(a), **counts})
 
+    recipe.scorer(model, Features(graph), graph.hyponym[:1])  # builds the tables, and gives any warning just once
+    score(torch.stack([graph.hyponym[:1], graph.hypernym[:1]]).cpu().numpy())  # loads the compiled code
     return score

@@ -17,7 +17,7 @@ from gpu_transit.batch.pools import AHEAD, Pool, Task, Worker
 from gpu_transit.batch.summary import peak_memory
 from gpu_transit.errors import InputError, WorkerError
 from gpu_transit.events import log, quiet, record
-from gpu_transit.threads import thread_count
+from gpu_transit.threads import in_background
 from gpu_transit.version import code_fingerprint
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ _QUIET = {"distributed.admin.large-graph-warning-threshold": "1GB"}  # a unit's 
 
 
 @contextmanager
-def connected(address: str) -> Iterator[Client]:
+def connected(address: str) -> Iterator[Callable[[], Client]]:
     with dask.config.set(_QUIET):
         try:
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -47,34 +47,43 @@ def connected(address: str) -> Iterator[Client]:
                 f"--scheduler {address} cannot be reached ({error}). Give a running scheduler, as in tcp://HOST:8786."
             ) from None
         with client:
-            yield client
+            yield lambda: client
 
 
 @contextmanager
-def started(workers: int) -> Iterator[Client]:
-    """Every port is on loopback, and the cores are shared out. Dask starts a worker that dies again."""
-    threads = str(max(thread_count() // workers, 1))
-    environment = {f"{library}_NUM_THREADS": threads for library in ("OMP", "MKL", "OPENBLAS")}
+def started(workers: int, threads: int) -> Iterator[Callable[[], Client]]:
+    """The workers start, and import torch, while the caller loads its graph. Dask starts one that dies again."""
+    with ExitStack() as stack:
+        starting = in_background(lambda: _start(stack, workers, threads))
+        try:
+            yield starting.result
+        finally:
+            starting.exception()  # waits, so that there is something to close
+
+
+def _start(stack: ExitStack, workers: int, threads: int) -> Client:
+    """Every port is on loopback. A worker runs one unit at a time, on that many threads."""
+    environment = {f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "MKL", "OPENBLAS")}
     settings: dict[str, Any] = _QUIET | {
         "distributed.nanny.pre-spawn-environ": {},  # its default slows malloc, and stays in this process's own
         "distributed.worker.profile.enabled": False,
         "distributed.scheduler.worker-ttl": None,  # a worker that is loading a large graph is not dead
         "distributed.scheduler.http.routes": [],
     }
-    with ExitStack() as stack:
-        stack.enter_context(dask.config.set(settings))
-        cluster = LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            memory_limit=0,  # blocks keep to their own budget
-            env=environment,
-            silence_logs=logging.CRITICAL,
-            local_directory=stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)),
-        )
-        yield stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
+    stack.enter_context(dask.config.set(settings))
+    cluster = LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        memory_limit=0,  # blocks keep to their own budget
+        env=environment,
+        preload=["torch", "numba"],
+        silence_logs=logging.CRITICAL,
+        local_directory=stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)),
+    )
+    return stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
 
 
 class Cluster(Pool):

@@ -24,9 +24,12 @@ from gpu_transit.events import log, record, stage
 from gpu_transit.files.atomic import beside, check_destination, check_distinct, is_stream, remove_abandoned, try_lock
 from gpu_transit.files.source import PathLike
 from gpu_transit.options import BatchOptions, check_range
+from gpu_transit.threads import thread_count
 from gpu_transit.version import code_fingerprint
 
 if TYPE_CHECKING:
+    from distributed import Client
+
     from gpu_transit.batch.cluster import Opener
 
 T = TypeVar("T")
@@ -58,7 +61,7 @@ class Job:
         self, stack: ExitStack, command: str, out: PathLike | None, options: BatchOptions, forks: bool
     ) -> None:
         self.shard = WHOLE if (shard := options.get("shard")) is None else Shard.parse(shard)
-        self.is_shard, self._stack, self._forks = shard is not None, stack, forks
+        self.is_shard, self._stack = shard is not None, stack
         self.workers, address, parent = options.get("workers") or 1, options.get("scheduler"), options.get("scratch")
         check_range("--workers", options.get("workers"), 1, 4096)
         if self.is_shard and out is None:
@@ -67,7 +70,8 @@ class Job:
             raise InputError("--workers starts workers here, and --scheduler uses a cluster's. Pass one of them.")
         if address and out is None and parent is None:
             raise InputError("A cluster's workers share a folder. Write to a file in one with -o, or pass --scratch.")
-        if (address or (self.workers > 1 and not forks)) and not find_spec("distributed"):
+        uses_dask = address or (self.workers > 1 and not forks)
+        if uses_dask and not find_spec("distributed"):
             option = "--scheduler" if address else "--workers"
             raise InputError(f'{option} needs Dask. Install it with: pip install ".[dask]"')
 
@@ -81,11 +85,13 @@ class Job:
         stack.push(self._tidy)
         if parent is not None:
             self._scratch.create()  # to refuse it before the work, if it cannot be written
-        self._client = None
-        if address:
-            from gpu_transit.batch.cluster import connected
+        self._client: Callable[[], Client] | None = None
+        self._own_workers = None if address else self.workers
+        if uses_dask:
+            from gpu_transit.batch.cluster import connected, started
 
-            self._client = stack.enter_context(connected(address))
+            threads = max(thread_count() // self.workers, 1)
+            self._client = stack.enter_context(connected(address) if address else started(self.workers, threads))
 
     def _tidy(self, failure: object, *_: object) -> None:
         self._scratch.remove(keep=_PART if failure and self._out is not None else None)
@@ -135,18 +141,14 @@ class Job:
     def _pool(self, work: Work, key: str, units: int) -> Pool:
         if not units:
             return Pool(lambda argument: None)
-        if not self._client and (self.workers == 1 or units == 1):
-            return Pool(work.here())
-        if not self._client and self._forks:
-            return Forks(work.here(), self.workers)
-        from gpu_transit.batch.cluster import Cluster, started
+        if not self._client:
+            return Pool(work.here()) if self.workers == 1 or units == 1 else Forks(work.here(), self.workers)
+        from gpu_transit.batch.cluster import Cluster
 
         with stage("Starting workers"):
             self._scratch.create()
             opener = work.elsewhere(self._scratch)
-            if self._client:
-                return Cluster(self._client, key, opener, None)
-            return Cluster(self._stack.enter_context(started(self.workers)), key, opener, self.workers)
+            return Cluster(self._client(), key, opener, self._own_workers)
 
 
 def _started_early(items: Iterator[T], ahead: Callable[[], int]) -> Iterator[T]:

@@ -69,7 +69,7 @@ class Features:
 
     def __init__(self, graph: Taxonomy, lower_edges: Tensor | None = None) -> None:
         """`lower_edges`, if known, are all the edges a → b that will be asked about."""
-        self.graph, self._similarity = graph, Similarity(graph, lower_edges)
+        self.graph, self.similarity = graph, Similarity(graph, lower_edges)
 
     def blocks(self, lower: Tensor, upper: Tensor) -> Iterator[tuple[slice, Tensor]]:
         """The features of as many triples at a time as the budget allows."""
@@ -91,7 +91,7 @@ class Features:
             distinct, which = torch.unique_consecutive(upper, return_inverse=True)
             b, c = take(graph.hyponym, distinct), take(graph.hypernym, distinct)
             siblings = overlaps(graph.device, graph.down, b, graph.down, c).double()  # equation 1
-        sim = self._similarity(lower, take(c, which))
+        sim = self.similarity(lower, take(c, which))
 
         with stage("gathering"):
             a = take(graph.hyponym, lower)

@@ -82,8 +82,8 @@ class Similarity:
 
     def __call__(self, lower: Tensor, c: Tensor) -> Tensor:
         """[triples] float64. Equal `c` must be adjacent."""
-        if self._expected is not None and len(lower):
-            self._keep(self._expected)
+        if len(lower):
+            self.get_ready()
         if self._kept:
             lists, row_of_edge = self._kept
             return mean_similarity(self.graph, c, lists, take(row_of_edge, lower))
@@ -99,8 +99,12 @@ class Similarity:
             return mean_similarity(self.graph, c, self._lists(edges, sizes), edge)
         return torch.cat(list(self.graph.device.blocks(take(sizes, edge) + 2, _LIST_ENTRY_BYTES, run)))
 
-    def _keep(self, edges: Tensor) -> None:
-        sizes, self._expected = self._sizes(edges), None
+    def get_ready(self) -> None:
+        """List the expected edges' shared hypernyms, once. It waits for a first triple, as a graph may have none."""
+        if self._expected is None:
+            return
+        edges, self._expected = self._expected, None
+        sizes = self._sizes(edges)
         if int(sizes.sum()) * _LIST_ENTRY_BYTES <= self.graph.device.block_bytes:
             row_of_edge = torch.empty_like(self.graph.hyponym)
             row_of_edge[edges] = torch.arange(len(edges), dtype=torch.int32, device=edges.device)

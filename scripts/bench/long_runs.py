@@ -1,41 +1,42 @@
 """Time workers beside one process, checkpoints, and `score` on a growing file. Also the questions on one graph."""
 
-import logging
+import os
 import random
 from pathlib import Path
+from unittest import mock
 
 from bench.process import gpu_transit
 
 
 def scaling(complete: list, score: list, text: list[Path], out: Path) -> list[dict]:
-    """The stage that is spread, with one thread in one process and then in each of two. The outputs must be equal."""
-    from distributed import LocalCluster
-
+    """The stage that is spread, on one worker and on two, each with one thread. The outputs must be equal."""
+    commands = [("Scoring candidates", complete), ("Scoring rows", score)]
+    commands += [("Reading text (bytes)", ["extract", *text])] * bool(text)
     rows = []
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
-
-    def compare(name: str, stage: str, arguments: list, *ways: list) -> None:
-        runs = []
-        for number, more in enumerate([["--workers", 1], *ways]):
-            cores = None if number else 1  # Dask's workers have a thread each as it is
-            runs.append(
-                gpu_transit(*arguments, "-o", out, *more, device="cpu", cores=cores) | {"out": out.read_bytes()}
-            )
-        for more, run in zip(ways, runs[1:], strict=True):
-            if run["out"] != runs[0]["out"]:
-                raise SystemExit(f"{name} gives another output with {more[0]}.")
-            times = {"one": runs[0]["stages"][stage], "two": run["stages"][stage]}
-            whole = {"whole_one": runs[0]["seconds"], "whole_two": run["seconds"]}
-            share = runs[0]["stages"]["checkpoints"] / runs[0]["seconds"]
-            rows.append({"name": f"{name}, `{more[0]}`", "checkpoints": share} | times | whole)
-
-    compare("`complete`", "Scoring candidates", complete, ["--workers", 2])
-    compare("`score`", "Scoring rows", score, ["--workers", 2])
-    if text:
-        with LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster:
-            ways = ["--workers", 2], ["--scheduler", cluster.scheduler_address]
-            compare("`extract`", "Reading text (bytes)", ["extract", *text], *ways)
+    for stage, arguments in commands:
+        alone, expected = gpu_transit(*arguments, "-o", out, "--workers", 1, device="cpu", cores=1), out.read_bytes()
+        ways = {"Dask": [_on_cluster(size, *arguments, "-o", out) for size in (1, 2)]}
+        outputs = {expected, out.read_bytes()}
+        if arguments[0] == "extract":
+            ways["forks"] = [alone, gpu_transit(*arguments, "-o", out, "--workers", 2, device="cpu")]
+        if len(outputs | {out.read_bytes()}) > 1:
+            raise SystemExit(f"{arguments[0]} gives another output with workers.")
+        for way, (one, two) in ways.items():
+            times = {"alone": alone["stages"][stage], "one": one["stages"][stage], "two": two["stages"][stage]}
+            shares = {
+                "whole": one["seconds"] / two["seconds"],
+                "checkpoints": alone["stages"]["checkpoints"] / alone["seconds"],
+            }
+            rows.append({"name": f"`{arguments[0]}`, {way}"} | times | shares)
     return rows
+
+
+def _on_cluster(size: int, *arguments: object) -> dict:
+    """One that is set up as `--workers` sets up its own."""
+    from gpu_transit.batch.cluster import started
+
+    with mock.patch.dict(os.environ, THP_MEM_ALLOC_ENABLE="1"), started(size, threads=1) as client:
+        return gpu_transit(*arguments, "--scheduler", client().scheduler.address, device="cpu")
 
 
 def write_pairs(graph: Path, path: Path, rows: int) -> None:

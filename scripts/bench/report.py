@@ -48,10 +48,17 @@ def _others(runs: dict[str, dict]) -> str:
 
 def _scaling(runs: list[dict]) -> str:
     def row(run: dict) -> list[str]:
-        spread = [f"{run['one']:.1f} s", f"{run['two']:.1f} s", f"{run['one'] / run['two']:.2f}×"]
-        return [run["name"], *spread, f"{run['whole_one'] / run['whole_two']:.2f}×", f"{run['checkpoints']:.1%}"]
+        times = [f"{run[way]:.1f} s" for way in ("alone", "one", "two")]
+        return [
+            run["name"],
+            *times,
+            f"{run['one'] / run['two']:.2f}×",
+            f"{run['whole']:.2f}×",
+            f"{run['checkpoints']:.1%}",
+        ]
 
-    return _table(["Work", "One worker", "Two", "Ratio", "With start-up", "Checkpoints"], map(row, runs))
+    header = ["Stage", "No workers", "One worker", "Two", "Ratio", "Whole run", "Checkpoints"]
+    return _table(header, map(row, runs))
 
 
 def _stages(floors: dict) -> str:

@@ -16,7 +16,7 @@ from graphs import as_table, counting_stages, load_rows, random_rows
 from storage import Noting
 
 import gpu_transit as gt
-from gpu_transit.api import scoring
+from gpu_transit.api import scoring_units
 from gpu_transit.batch import job
 from gpu_transit.cli import display
 from gpu_transit.compute import device as devices
@@ -34,7 +34,7 @@ COMMANDS = ["complete", "score", "extract"]
 @pytest.fixture(autouse=True)
 def small_units(monkeypatch):
     monkeypatch.setattr(candidates, "LEAST_SHARE", 200)
-    monkeypatch.setattr(scoring, "LEAST_ROWS", 30)
+    monkeypatch.setattr(scoring_units, "LEAST_ROWS", 30)
     monkeypatch.setattr(corpus, "_BATCH_BYTES", 600)
     monkeypatch.setattr(workers, "LEAST_BYTES", 500)
 
@@ -160,6 +160,14 @@ def test_checkpoints_can_lie_wherever_fsspec_reaches(run, tmp_path):
     assert memory.find("/shared") == ["/shared/mine"]
 
 
+def test_only_a_jobs_own_files_are_removed(run, tmp_path):
+    (tmp_path / "big disk").mkdir()
+    (tmp_path / "big disk/graph").write_text("mine")
+    (tmp_path / ".o.tsv.work").symlink_to("big disk")
+    run("extract", tmp_path / "o.tsv")
+    assert os.listdir(tmp_path / "big disk") == ["graph"]
+
+
 def test_a_hub_is_split_among_units(device, default_model):
     hub = [(f"leaf {i}", f"kind {(i + j) % 4}", 1 + i % 3) for i in range(700) for j in range(2)]
     graph = load_rows([*hub, *((f"kind {j}", "top", 1) for j in range(4)), *random_rows(0, edges=40)], device)
@@ -180,8 +188,8 @@ def test_score_streams(default_model, tmp_path, monkeypatch, ending):
     written(PAIRS, tmp_path / f"pairs.{ending}")
     with counting_stages() as stages:
         kept = gt.score(graph, tmp_path / f"pairs.{ending}", tmp_path / "o.tsv", model=default_model, collect=False)
-    assert (len(kept), stages["writing"] > 5) == (0, True)
-    monkeypatch.setattr(scoring, "LEAST_ROWS", 10**6)
+    assert (len(kept), stages["writing"] > 3) == (0, True)
+    monkeypatch.setattr(scoring_units, "LEAST_ROWS", 10**6)
     gt.score(graph, PAIRS, tmp_path / "whole.tsv", model=default_model)
     assert (tmp_path / "o.tsv").read_text() == (tmp_path / "whole.tsv").read_text()
 
@@ -254,7 +262,7 @@ def test_the_graph_reaches_each_worker_once_through_fsspec(run, client, tmp_path
         "complete", None, scheduler=client.scheduler.address, scratch=f"noting://{tmp_path}//bucket", **options
     )
     assert spread.equals(run("complete", None, **options))
-    expected = [f"{pid} {name}" for pid in client.run(os.getpid).values() for name in ("graph", "model")]
+    expected = [f"{pid} {name}.shared" for pid in client.run(os.getpid).values() for name in ("graph", "model")]
     assert sorted((tmp_path / "log").read_text().splitlines()) == sorted(expected)
     assert not os.listdir(tmp_path / "bucket")
 

@@ -1,5 +1,6 @@
 """Tables and matrices from other libraries give the graph that a file gives."""
 
+import pickle
 import sys
 import types
 
@@ -64,7 +65,7 @@ def test_matrices_come_in_and_go_out_in_the_callers_order(convert):
     assert (edges_of(graph), len(graph.terms)) == (EDGES, 4)
     assert graph.matrix(TERMS).to_dense().nonzero().tolist() == [[0, 2], [2, 5], [3, 0]]
     result = gt.complete(convert(DENSE), terms=TERMS, top=9)
-    added = result.matrix(TERMS).to_dense()
+    added = pickle.loads(pickle.dumps(result)).matrix(TERMS).to_dense()
     named = {(TERMS[a].lower(), TERMS[c], float(added[a, c])) for a, c in added.nonzero().tolist()}
     assert named == set(rows_of(result.edges, "hyponym", "hypernym", "score"))
     assert len(named) == 2

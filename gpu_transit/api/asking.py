@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Unpack
 
 import pyarrow as pa
 
-from gpu_transit.api.begin import begin, check_choice
+from gpu_transit.api.begin import begin, check_choice, inputs_among
 from gpu_transit.errors import InputError
 from gpu_transit.files.atomic import check_destination
 from gpu_transit.files.source import PathLike
@@ -52,7 +52,7 @@ def explain(
     """Why `complete`, given the same options, adds an edge or does not. `picture` is where to draw its paths."""
     check_choice(None, threshold, precision, min_intermediates)
     if picture is not None:
-        check_destination(picture, [taxonomy, stop_concepts, *options.values()])
+        check_destination(picture, [taxonomy, stop_concepts, *inputs_among(options)])
         if Path(picture).suffix.lower() not in (".svg", ".png", ".pdf"):
             raise InputError(f"{picture}: unknown format for a picture. End the name in .svg, .png or .pdf.")
     loading, recipe = begin(taxonomy, options)
@@ -78,7 +78,7 @@ def ancestors(
 ) -> pa.Table:
     """`hyponym, hypernym, score, steps, path` for everything that the term is with a probability of `threshold`."""
     check_range("--threshold", threshold, 0, 1)
-    check_table_destination(out, [taxonomy, *options.values()])
+    check_table_destination(out, [taxonomy, *inputs_among(options)])
     loading, recipe = begin(taxonomy, options)
     from gpu_transit.questions.ancestors import ancestors_of
     from gpu_transit.questions.nearest import known_term

@@ -22,8 +22,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from gpu_transit.confidence.precision import Estimate
-    from gpu_transit.taxonomy.graph import Taxonomy
-    from gpu_transit.transitivity.ranking import Ranked
+    from gpu_transit.taxonomy.matrices import Entries
 
 _ALMOST_NOTHING = 20  # edges
 _FEW_LABELS = 10  # at or above a threshold, to say anything about its precision
@@ -44,13 +43,12 @@ class Completion:
     """The same from labels, if enough of them score as high."""
     merged: pa.Table | None = None
     """If asked for: the taxonomy's edges and the new ones, as `hyponym, hypernym, count, inferred, score, via`."""
-    _on_device: "tuple[Taxonomy, Ranked] | None" = field(default=None, repr=False, compare=False)
+    _scores: "Entries | None" = field(default=None, repr=False, compare=False)
 
     def matrix(self, terms: Sequence[str] | None = None) -> "Tensor":
         """The new edges' scores as a `torch.sparse_csr` tensor on the device, laid out as `Taxonomy.matrix` is."""
-        assert self._on_device
-        graph, ranked = self._on_device
-        return graph.as_matrix(ranked.a, ranked.c, ranked.score, terms)
+        assert self._scores
+        return self._scores.matrix(terms)
 
     def __str__(self) -> str:
         summary = f"{counted(self.candidates, 'candidate')} from {counted(self.triples, 'triple')}; "
@@ -88,7 +86,8 @@ def complete(
     check_table_destination(None if options.get("shard") else out, inputs, edges=True)
     with running("complete", {"out": out}, inputs, options) as job:
         loading, recipe = begin(taxonomy, options, is_job=True)
-        from gpu_transit.api.scoring_units import rank_in_units
+        from gpu_transit.api.ranking_units import rank_in_units
+        from gpu_transit.taxonomy.matrices import Entries
         from gpu_transit.taxonomy.merging import merged_table, with_resources, without_reversals
 
         vague, graph = recipe.stop_concepts(stop_concepts), loading.finish()
@@ -111,7 +110,9 @@ def complete(
     measured = curve.at(edges["score"][-1].as_py() if top else bar) if curve and len(edges) else None
     measured = measured if measured and (precision or measured.labels >= _FEW_LABELS) else None
     counts = tally["candidates"], tally["triples"], tally["accepted"]
-    result = Completion(edges, *counts, bar, expected, measured, whole, (graph, ranked))
+    result = Completion(
+        edges, *counts, bar, expected, measured, whole, Entries(graph.terms, graph.keep_case, *ranked[:3])
+    )
     log.info(str(result))
     if not job.is_shard:
         _advise(result, plan.candidates.minimum, top)

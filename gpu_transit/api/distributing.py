@@ -34,8 +34,8 @@ def scoring_work(
     key = digest(*arrays_of(graph), *forests, settings, graph.device.torch.type)
 
     def elsewhere(scratch: Scratch) -> "Opener":
-        scratch.share("graph", lambda path: write_prepared(graph, path, derived_for(graph, recipe.method)))
-        scratch.share("model", model.save)
+        scratch.share("graph.shared", lambda path: write_prepared(graph, path, derived_for(graph, recipe.method)))
+        scratch.share("model.shared", model.save)
         torch.cuda.empty_cache()  # a worker is about to use the same GPU
         device = options.get("device") or ("auto" if options.get("scheduler") else graph.device.torch.type)
         passed = {name: options.get(name) for name in ("strategy", "judge")}
@@ -48,8 +48,8 @@ def _open(
     scratch: Scratch, make: MakeWorker, name: str, memory: str | int | None, options: dict, seat: "Seat"
 ) -> Worker:
     device = share_of_machine(name, memory, *seat)
-    graph = scratch.fetch("graph", lambda path: load_on(path, device))
-    model = replace(scratch.fetch("model", load_model), name="the model")
+    graph = scratch.fetch("graph.shared", lambda path: load_on(path, device))
+    model = replace(scratch.fetch("model.shared", load_model), name="the model")
     with graph.device.in_use():
         worker = make(Recipe(device, {**options, "model": model}), graph, model)
 

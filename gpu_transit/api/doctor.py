@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from importlib.metadata import version
 from typing import Literal, NamedTuple
 
 import torch
@@ -18,6 +17,7 @@ from gpu_transit.taxonomy.load import load_on
 from gpu_transit.transitivity.features import Features
 from gpu_transit.transitivity.labels import labelled_triples
 from gpu_transit.transitivity.paper import train_paper
+from gpu_transit.version import versions
 
 _MIN_CORRELATION = 0.8  # between two forests that were trained on the same rows by different libraries
 
@@ -36,12 +36,10 @@ def doctor(device: str = "auto") -> list[Check]:
     """Check the CPU and then every GPU, or only the one that is named. Having no GPU is no failure."""
     names = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if device == "auto" else [device]
     gpus = [chosen for chosen in map(choose_device, names) if chosen.torch.type == "cuda"]
-    versions = ", ".join(
-        f"{name} {version(name)}" for name in ("torch", "numba", "pyarrow", "scikit-learn", "treelite")
-    )
+    libraries = ", ".join(f"{name} {number}" for name, number in versions().items() if name != "code")
     with quiet():
         reference = Reference()
-        checks = [Check("cpu", "ok", versions), _run("cpu: Numba forest", reference.check_walk)]
+        checks = [Check("cpu", "ok", libraries), _run("cpu: Numba forest", reference.check_walk)]
         for gpu in gpus:
             checks += [Check(str(gpu.torch), "ok", torch.cuda.get_device_name(gpu.torch)), *reference.compare(gpu)]
     if not gpus and device == "auto":

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Unpack
 
 import pyarrow as pa
 
-from gpu_transit.api.begin import begin
+from gpu_transit.api.begin import begin, inputs_among
 from gpu_transit.errors import InputError
 from gpu_transit.events import log
 from gpu_transit.files.atomic import check_destination
@@ -33,7 +33,7 @@ def sample(
     """A sheet of `n` candidates to label. Given earlier `labels`, it asks about what is still in doubt."""
     check_range("-n", n, 1, 10**6)
     check_range("--min-intermediates", min_intermediates, 1)
-    check_table_destination(out, [taxonomy, stop_concepts, *options.values()])
+    check_table_destination(out, [taxonomy, stop_concepts, *inputs_among(options)])
     loading, recipe = begin(taxonomy, options)
     from gpu_transit.confidence.labels import refuse_to_replace_labels
     from gpu_transit.confidence.sampling import draw_sheet
@@ -53,7 +53,7 @@ def sample(
 def train(taxonomy: TaxonomyLike, out: PathLike | None = None, **options: Unpack[Options]) -> "Model":
     """Train a model from WordNet, and from `labels` if there are any. It serves any taxonomy, on any device."""
     if out is not None:
-        check_destination(out, [taxonomy, *options.values()])
+        check_destination(out, [taxonomy, *inputs_among(options)])
     loading, recipe = begin(taxonomy, options)
     graph = loading.finish()
     with graph.device.in_use():

@@ -1,7 +1,7 @@
-"""`complete` and `score` in units of work, which can be resumed, dealt into shards and sent to workers."""
+"""`score` in units of work: so many rows of the file at a time."""
 
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -13,76 +13,55 @@ from gpu_transit.batch.digest import digest
 from gpu_transit.batch.job import Job, Unit
 from gpu_transit.batch.parts import Part
 from gpu_transit.batch.pools import Worker
+from gpu_transit.compute.interning import string_bytes
 from gpu_transit.events import quiet
-from gpu_transit.methods import Plan, Recipe
+from gpu_transit.files.read import estimate_rows
+from gpu_transit.files.source import Source
+from gpu_transit.methods import Recipe
 from gpu_transit.models.model import Model
 from gpu_transit.options import Method, Options
 from gpu_transit.taxonomy.graph import Taxonomy
-from gpu_transit.taxonomy.queries import Queries
+from gpu_transit.taxonomy.queries import stream_queries
 from gpu_transit.transitivity.answers import vote_on_triples
-from gpu_transit.transitivity.candidates import Share
-from gpu_transit.transitivity.completion import Scorer, map_pairs, rank_candidates
+from gpu_transit.transitivity.completion import map_pairs
 from gpu_transit.transitivity.features import Features
-from gpu_transit.transitivity.ranking import Best, Ranked
+
+LEAST_ROWS, _MOST_ROWS = 1 << 18, 1 << 23
 
 
-def rank_in_units(
-    job: Job, plan: Plan, stop: list[str], top: int | None, options: Options
-) -> tuple[str, Ranked, Counter[str]]:
-    """The work's key, the shard's best pairs, and counts. A unit is told the score to beat, and returns no others."""
-    graph, minimum = plan.candidates.graph, plan.candidates.minimum
-    shares = [share for n, share in enumerate(plan.candidates.shares(job.shard.of)) if job.shard.takes(n)]
-    make = partial(_ranker, minimum, sorted(stop), plan.threshold, top)
-    work = scoring_work(
-        "Scoring candidates", sum(s.work for s in shares), make, plan.recipe, graph, plan.model, options
-    )
-    best, tally = Best(top, plan.threshold), Counter[str]()
-    units = (Unit(str(share), share.work, (share, best.floor)) for share in shares or [Share(0, 0)])
-    for part in job.map(work._replace(here=lambda: _rank_with(plan, plan.scorer(), top)), units):
-        best.add(Ranked.from_arrow(part.tables[0], graph.device.torch))
-        tally.update(part.counts)
-    return work.key, best.ranked(), tally
+class ScoredRows:
+    """Iterate once for the job's parts of a table, each with its scores. The attributes are complete after that."""
 
+    def __init__(
+        self, job: Job, recipe: Recipe, graph: Taxonomy, rows: pa.Table | Source, collect: bool, options: Options
+    ) -> None:
+        self._job, self._graph, self._rows, self._collect = job, graph, rows, collect
+        size = (estimate_rows(rows) or 0) // job.shard.of or None
+        self._work = scoring_work("Scoring rows", size, partial(_scorer), recipe, graph, recipe.train(graph), options)
+        self._waiting: deque[pa.Table] = deque()
+        self.about = {"job": self._work.key}
+        self.tally = Counter[str]()
+        self.kept: list[pa.Table] = []
 
-def _ranker(
-    minimum: int, stop: list[str], threshold: float, top: int | None, recipe: Recipe, graph: Taxonomy, model: Model
-) -> Worker:
-    """For another process, which is ready only once it has loaded its tables and its compiled code."""
-    plan = recipe.plan(graph, minimum, stop, threshold)
-    rank = _rank_with(plan, plan.scorer(ready=True), top)
-    rank((Share(0, 0), threshold))
-    return rank
+    def __iter__(self) -> Iterator[Part]:
+        for part in self._job.map(self._work, self._units()):
+            table = self._waiting.popleft()
+            others = [index for index, name in enumerate(table.column_names) if name.lower() != "score"]
+            table = table.select(others).append_column("score", part.tables[0]["score"])
+            self.tally.update(part.counts)
+            self.kept.append(table if self._collect else table.schema.empty_table())
+            yield Part([table], part.counts)
 
-
-def _rank_with(plan: Plan, scorer: Scorer, top: int | None) -> Worker:
-    def rank(argument: tuple[Share, float]) -> Part:
-        best = Best(top, plan.threshold)
-        share, best.floor = argument
-        tally = rank_candidates(plan.candidates, scorer, plan.threshold, plan.labelled.rejected, best, share)
-        return Part([best.held().to_arrow()], tally)
-
-    return rank
-
-
-def score_in_units(
-    job: Job, recipe: Recipe, graph: Taxonomy, parts: Iterable[Queries], rows: int | None, options: Options
-) -> tuple[str, Iterator[Part]]:
-    """The work's key, and the shard's parts of a file with their scores. `rows` is about how many the file has."""
-    model, waiting = recipe.train(graph), deque[pa.Table]()
-    work = scoring_work("Scoring rows", rows and rows // job.shard.of, partial(_scorer), recipe, graph, model, options)
-
-    def units() -> Iterator[Unit]:
-        for queries in (queries for number, queries in enumerate(parts) if job.shard.takes(number)):
-            terms = np.stack([graph.ids(column).int().cpu().numpy() for column in queries.terms])
-            waiting.append(queries.table)
-            yield Unit(digest(terms.shape, terms.ravel()), len(queries.table), terms)
-
-    def scored(part: Part) -> Part:
-        table = waiting.popleft()
-        others = [index for index, name in enumerate(table.column_names) if name.lower() != "score"]
-        return Part([table.select(others).append_column("score", part.tables[0]["score"])], part.counts)
-
-    return work.key, map(scored, job.map(work, units()))
+    def _units(self) -> Iterator[Unit]:
+        size = min(max(len(self._graph.count) // 4, LEAST_ROWS), _MOST_ROWS)  # each unit repeats work on the graph
+        for number, queries in enumerate(stream_queries(self._rows, size)):
+            if self._job.is_shard:  # all shards must have read the same file
+                spellings = (array for column in queries.terms for array in string_bytes(column.combine_chunks()))
+                self.about["job"] = digest(self.about["job"], queries.table.column_names, *spellings)
+            if self._job.shard.takes(number):
+                terms = np.stack([self._graph.ids(column).int().cpu().numpy() for column in queries.terms])
+                self._waiting.append(queries.table)
+                yield Unit(digest(terms.shape, terms.ravel()), len(queries.table), terms)
 
 
 def _scorer(recipe: Recipe, graph: Taxonomy, model: Model) -> Worker:

@@ -1,27 +1,23 @@
 """One run of a command: it owns its outputs, and does its units of work once each, here or elsewhere."""
 
-import os
-import secrets
 import tempfile
-import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from importlib.util import find_spec
 from itertools import chain, islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from gpu_transit.batch.digest import digest
 from gpu_transit.batch.parts import Part
 from gpu_transit.batch.pools import Forks, Pool, Worker
-from gpu_transit.batch.scratch import Scratch
+from gpu_transit.batch.scratch import PART, Scratch, scratch_for
 from gpu_transit.batch.shards import WHOLE, Shard
 from gpu_transit.batch.summary import summarising
 from gpu_transit.errors import InputError
 from gpu_transit.events import log, record, stage
-from gpu_transit.files.atomic import beside, check_destination, check_distinct, is_stream, remove_abandoned, try_lock
+from gpu_transit.files.atomic import check_destination, check_distinct, claimed, is_stream
 from gpu_transit.files.source import PathLike
 from gpu_transit.options import BatchOptions, check_range
 from gpu_transit.threads import thread_count
@@ -33,9 +29,6 @@ if TYPE_CHECKING:
     from gpu_transit.batch.cluster import Opener
 
 T = TypeVar("T")
-
-_PART = ".part"
-_LOCK_SECONDS = 2  # for the workers of a killed run to end
 
 
 class Unit(NamedTuple):
@@ -60,31 +53,20 @@ class Job:
     def __init__(
         self, stack: ExitStack, command: str, out: PathLike | None, options: BatchOptions, forks: bool
     ) -> None:
-        self.shard = WHOLE if (shard := options.get("shard")) is None else Shard.parse(shard)
-        self.is_shard, self._stack = shard is not None, stack
-        self.workers, address, parent = options.get("workers") or 1, options.get("scheduler"), options.get("scratch")
-        check_range("--workers", options.get("workers"), 1, 4096)
-        if self.is_shard and out is None:
-            raise InputError("A shard is a file for `merge`. Name it with -o.")
-        if address and options.get("workers"):
-            raise InputError("--workers starts workers here, and --scheduler uses a cluster's. Pass one of them.")
-        if address and out is None and parent is None:
-            raise InputError("A cluster's workers share a folder. Write to a file in one with -o, or pass --scratch.")
-        uses_dask = address or (self.workers > 1 and not forks)
-        if uses_dask and not find_spec("distributed"):
-            option = "--scheduler" if address else "--workers"
-            raise InputError(f'{option} needs Dask. Install it with: pip install ".[dask]"')
+        self._stack, self._command, self._out = stack, command, out
+        self.is_shard, self.workers = options.get("shard") is not None, options.get("workers") or 1
+        self.shard = Shard.parse(str(options["shard"])) if self.is_shard else WHOLE
+        address, parent = options.get("scheduler"), options.get("scratch")
+        uses_dask = bool(address) or (self.workers > 1 and not forks)
+        _check(options, out, uses_dask)
 
-        self._command, self._out = command, out
-        if out is None:
-            self._scratch = Scratch(str(parent or tempfile.gettempdir()), f"gpu-transit-{secrets.token_hex(8)}")
-        elif parent is None:
-            self._scratch = Scratch(str(beside(out, "work").parent), beside(out, "work").name)
-        else:
-            self._scratch = Scratch(str(parent), f"gpu-transit-{digest(os.fsencode(Path(out).resolve()))}")
+        if uses_dask and out is None and parent is None:  # a folder that other users cannot read the graph from
+            parent = stack.enter_context(tempfile.TemporaryDirectory())
+        self._scratch = scratch_for(out, parent)
         stack.push(self._tidy)
         if parent is not None:
             self._scratch.create()  # to refuse it before the work, if it cannot be written
+
         self._client: Callable[[], Client] | None = None
         self._own_workers = None if address else self.workers
         if uses_dask:
@@ -94,14 +76,16 @@ class Job:
             self._client = stack.enter_context(connected(address) if address else started(self.workers, threads))
 
     def _tidy(self, failure: object, *_: object) -> None:
-        self._scratch.remove(keep=_PART if failure and self._out is not None else None)
+        self._scratch.remove(keep_parts=bool(failure) and self._out is not None)
 
     def map(self, work: Work, units: Iterable[Unit]) -> Iterator[Any]:
         """Each unit's result, in order. If the job writes a file they must be `Part`s, and are kept as checkpoints.
 
         A unit is taken from `units` as late as can be, so it may depend on earlier results.
         """
-        units = iter(units)
+        return self._stack.enter_context(closing(self._results(work, iter(units))))
+
+    def _results(self, work: Work, units: Iterator[Unit]) -> Generator[Any, None, None]:
         first = list(islice(units, 2))
         keeps = self._out is not None and len(first) > 1
         finished = self._scratch.create() if keeps else set()
@@ -109,14 +93,11 @@ class Job:
         pool = self._stack.enter_context(closing(self._pool(work, key, len(first))))
 
         def start(unit: Unit) -> tuple[bool, int, Callable[[], Any]]:
-            name = digest(key, unit.name) + _PART
-            if name not in finished or (part := self._scratch.load(name)) is None:
-                return (
-                    False,
-                    unit.size,
-                    pool.submit(partial(_do, self._scratch if keeps else None, name, unit.argument)),
-                )
-            return True, unit.size, lambda: part
+            name = digest(key, unit.name) + PART
+            if name in finished and (part := self._scratch.load(name)):
+                return True, unit.size, lambda: part
+            task = partial(_do, self._scratch if keeps else None, name, unit.argument)
+            return False, unit.size, pool.submit(task)
 
         with ExitStack() as stack:
             advance, left = None, work.size
@@ -151,6 +132,20 @@ class Job:
             return Cluster(self._client(), key, opener, self._own_workers)
 
 
+def _check(options: BatchOptions, out: PathLike | None, uses_dask: bool) -> None:
+    address = options.get("scheduler")
+    check_range("--workers", options.get("workers"), 1, 4096)
+    if options.get("shard") is not None and out is None:
+        raise InputError("A shard is a file for `merge`. Name it with -o.")
+    if address and options.get("workers"):
+        raise InputError("--workers starts workers here, and --scheduler uses a cluster's. Pass one of them.")
+    if address and out is None and options.get("scratch") is None:
+        raise InputError("A cluster's workers share a folder. Write to a file in one with -o, or pass --scratch.")
+    if uses_dask and not find_spec("distributed"):
+        option = "--scheduler" if address else "--workers"
+        raise InputError(f'{option} needs Dask. Install it with: pip install ".[dask]"')
+
+
 def _started_early(items: Iterator[T], ahead: Callable[[], int]) -> Iterator[T]:
     pending: deque[T] = deque()
     for item in items:
@@ -181,30 +176,7 @@ def running(
     files = [path for path in outputs.values() if path is not None and not is_stream(path)]
     with ExitStack() as stack:
         for path in files:
-            stack.enter_context(_claimed(path))
+            stack.enter_context(claimed(path))
         if summary is not None:
             stack.enter_context(summarising(summary, command))
         yield Job(stack, command, files[0] if files else None, options, forks)
-
-
-@contextmanager
-def _claimed(path: PathLike) -> Iterator[None]:
-    """Hold a lock beside the output for as long as the run lasts."""
-    lock, deadline = beside(path, "lock"), time.monotonic() + _LOCK_SECONDS
-    while True:
-        try:
-            file = open(lock, "ab")  # noqa: SIM115
-        except OSError as error:
-            raise InputError(f"{path} cannot be written: {error.strerror}. Choose another folder.") from None
-        with file:
-            if try_lock(file) and os.fstat(file.fileno()).st_nlink:  # the run before may just have removed it
-                remove_abandoned(path)
-                try:
-                    yield
-                finally:
-                    with suppress(OSError):
-                        lock.unlink()
-                return
-        if time.monotonic() > deadline:
-            raise InputError(f"Another run is writing {path}. Wait for it, or write to another file.")
-        time.sleep(0.05)

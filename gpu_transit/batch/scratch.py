@@ -1,5 +1,8 @@
 """A folder for one job's finished parts and for what its workers share: local, or anywhere that fsspec reaches."""
 
+import os
+import re
+import secrets
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,11 +12,17 @@ from typing import TypeVar
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
+from gpu_transit.batch.digest import digest
 from gpu_transit.batch.parts import Part
 from gpu_transit.errors import InputError, TransitError
 from gpu_transit.events import log, stage
+from gpu_transit.files.atomic import beside
+from gpu_transit.files.source import PathLike
 
 T = TypeVar("T")
+
+PART, _NOTE = ".part", "gpu-transit.txt"
+_OURS = rf"[0-9a-f]{{32}}\{PART}|{_NOTE}|\.?\w+\.shared(\.\w+\.partial)?"
 
 
 class Scratch:
@@ -29,20 +38,19 @@ class Scratch:
         """Returns the names that are in it from earlier runs."""
         with self._storing("written"):
             self._fs.makedirs(self._folder, exist_ok=True)
-            self._fs.pipe_file(self._path("README"), b"Unfinished work of gpu-transit. It is safe to delete.\n")
-            return {path.rpartition("/")[2] for path in self._fs.ls(self._folder, detail=False, refresh=True)}
+            self._fs.pipe_file(self._path(_NOTE), b"Unfinished work of gpu-transit. It is safe to delete.\n")
+            return self._names()
 
-    def remove(self, keep: str | None = None) -> None:
-        """Everything, or all but the files with that ending. The folder goes too once it is empty."""
+    def remove(self, keep_parts: bool) -> None:
+        """Only files that a job makes are touched. The folder goes too once it is empty."""
         with suppress(OSError):
-            self._fs.invalidate_cache()
-            paths = self._fs.ls(self._folder, detail=False)
-            kept = [path for path in paths if keep and path.endswith(keep)]
-            for path in {*paths} - {*kept, self._path("README") * bool(kept)}:
+            names = [name for name in self._names() if re.fullmatch(_OURS, name)]
+            if keep_parts and any(name.endswith(PART) for name in names):
+                names = [name for name in names if not name.endswith((PART, _NOTE))]
+            for name in names:
                 with suppress(FileNotFoundError):
-                    self._fs.rm_file(path)  # `rm` would take the name for a pattern
-            if not kept:
-                self._fs.rmdir(self._folder)
+                    self._fs.rm_file(self._path(name))  # `rm` would take the name for a pattern
+            self._fs.rmdir(self._folder)
 
     def save(self, name: str, part: Part) -> None:
         with stage("checkpoints"), self._storing("written"):
@@ -57,7 +65,7 @@ class Scratch:
             return None
 
     def share(self, name: str, write: Callable[[Path], object]) -> None:
-        """Put a file where the workers can `fetch` it."""
+        """Put a file where the workers can `fetch` it. Its name ends in .shared."""
         if isinstance(self._fs, LocalFileSystem):
             write(Path(self._path(name)))
             return
@@ -74,6 +82,9 @@ class Scratch:
                 self._fs.get_file(self._path(name), str(Path(folder, name)))
                 return read(Path(folder, name))
 
+    def _names(self) -> set[str]:
+        return {path.rpartition("/")[2] for path in self._fs.ls(self._folder, detail=False, refresh=True)}
+
     def _path(self, name: str) -> str:
         return f"{self._folder}/{name}"
 
@@ -88,3 +99,11 @@ class Scratch:
                 f"{self.shown} could not be {verb}: {getattr(error, 'strerror', None) or error}. Free some space, or "
                 "give --scratch a folder that every worker reaches. No output was replaced, and finished work is kept."
             ) from None
+
+
+def scratch_for(out: PathLike | None, parent: PathLike | None) -> Scratch:
+    """The same folder for every run that writes `out`: beside it, or inside `parent`."""
+    if out is not None and parent is None:
+        return Scratch(str(beside(out, "work").parent), beside(out, "work").name)
+    name = secrets.token_hex(16) if out is None else digest(os.fsencode(Path(out).resolve()))
+    return Scratch(str(parent or tempfile.gettempdir()), f"gpu-transit-{name}")

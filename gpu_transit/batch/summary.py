@@ -1,29 +1,24 @@
 """The JSON summary of a run: counts, stage times, peak memory and versions."""
 
 import json
-import platform
 import resource
 import sys
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.metadata import PackageNotFoundError, version
-from typing import Any
 
 from gpu_transit.errors import InputError
 from gpu_transit.events import Advance, recording, watch
 from gpu_transit.files.atomic import replacing
 from gpu_transit.files.source import PathLike
-from gpu_transit.version import code_fingerprint
-
-_LIBRARIES = "torch triton numba pyarrow scikit-learn treelite cudf-cu13 cuml-cu13 nvforest-cu13 distributed".split()
+from gpu_transit.version import versions
 
 
 @contextmanager
 def summarising(path: PathLike, command: str) -> Iterator[None]:
     """A run that fails or is stopped gets a summary too."""
-    seconds: Counter[str] = Counter()
+    seconds: defaultdict[str, float] = defaultdict(float)
     started = time.perf_counter()
 
     @contextmanager
@@ -32,7 +27,7 @@ def summarising(path: PathLike, command: str) -> Iterator[None]:
         try:
             yield lambda done: None
         finally:
-            seconds[name.removesuffix(" (bytes)")] += time.perf_counter() - begun  # type: ignore[assignment]
+            seconds[name.removesuffix(" (bytes)")] += time.perf_counter() - begun
 
     def write(**outcome: str) -> None:
         summary = {
@@ -42,7 +37,7 @@ def summarising(path: PathLike, command: str) -> Iterator[None]:
             "seconds": round(time.perf_counter() - started, 3),
             "stages": {name: round(spent, 3) for name, spent in seconds.items()},
             "peak_memory": peak_memory(),
-            "versions": _versions(),
+            "versions": versions(),
         }
         with replacing(path) as file:
             file.write(json.dumps(summary, indent=1).encode() + b"\n")
@@ -68,11 +63,3 @@ def peak_memory() -> dict[str, int]:
     gpus = range(torch.cuda.device_count()) if torch and torch.cuda.is_initialized() else ()
     on_gpu = max((sys.modules["torch"].cuda.max_memory_reserved(gpu) for gpu in gpus), default=0)
     return {"host_bytes": own, "child_bytes": child, "gpu_bytes": on_gpu}
-
-
-def _versions() -> dict[str, Any]:
-    found = {"gpu-transit": code_fingerprint(), "python": platform.python_version()}
-    for name in _LIBRARIES:
-        with suppress(PackageNotFoundError):
-            found[name] = version(name)
-    return found

@@ -138,6 +138,7 @@ def _forests(data: LabelledSet, count: int, seed: int, trees: int) -> tuple[Resu
 
 
 def _top_k(data: LabelledSet, count: int, seed: int, trees: int, sizes: tuple[int, ...]) -> Plot:
+    sizes = tuple(dict.fromkeys(min(k, len(FEATURES)) for k in sizes))
     jobs = {str(k): (data.table, folds.forest(data.device, seed, trees, k)) for k in sizes}
     found = _validated(data, count, seed, jobs, "The top K features")
     panels = {

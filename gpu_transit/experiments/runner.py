@@ -2,19 +2,15 @@
 
 import hashlib
 import json
-import platform
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gpu_transit import __version__
 from gpu_transit.compute.device import choose_device
 from gpu_transit.discovery.corpus import corpus_files
 from gpu_transit.errors import InputError
 from gpu_transit.events import log
-from gpu_transit.experiments.comparison import TrustSettings, run_trust
 from gpu_transit.experiments.config import Workshop, read_config
 from gpu_transit.experiments.findings import Findings
 from gpu_transit.experiments.hypernymy import HypernymySettings, run_hypernymy
@@ -23,9 +19,11 @@ from gpu_transit.experiments.pipeline import PipelineSettings, run_pipeline
 from gpu_transit.experiments.report import write_report
 from gpu_transit.experiments.ritter import RitterSettings, run_ritter
 from gpu_transit.experiments.semeval import SemevalSettings, run_semeval
+from gpu_transit.experiments.trust import TrustSettings, run_trust
 from gpu_transit.files.atomic import check_destination, replacing
 from gpu_transit.files.source import PathLike
 from gpu_transit.taxonomy import EXAMPLE
+from gpu_transit.version import versions
 
 
 class Experiment(NamedTuple):
@@ -42,7 +40,6 @@ EXPERIMENTS = {
     "semeval": Experiment("SemEval-2018 Task 9", SemevalSettings, run_semeval),
     "pipeline": Experiment("From text to a completed taxonomy", PipelineSettings, run_pipeline),
 }
-_LIBRARIES = "torch", "numba", "numpy", "pyarrow", "scipy", "scikit-learn", "treelite"
 
 
 def run(
@@ -71,11 +68,7 @@ def run(
         "config": {"experiment": name, **resolved},
         "seed": resolved["seed"],
         "device": "; ".join(devices),
-        "versions": {
-            "gpu-transit": __version__,
-            "python": platform.python_version(),
-            **{library: version(library) for library in _LIBRARIES},
-        },
+        "versions": versions(),
         "inputs": {str(path): _sha256(path) for path in inputs},
     }
     shop, found = Workshop(folder), []

@@ -1,117 +1,81 @@
-"""Measures of a scorer on judged pairs that nothing was fitted on."""
+"""The default method against the paper's: ranking, added edges, calibration, ablation and labels."""
 
-from dataclasses import replace
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import precision_recall_curve
 
 from gpu_transit.api.completing import complete
 from gpu_transit.api.learning import train
-from gpu_transit.api.scoring import score
-from gpu_transit.confidence.labels import read_labels
-from gpu_transit.confidence.scorer import Linear, Parameters
-from gpu_transit.errors import InputError
-from gpu_transit.events import stage
-from gpu_transit.files.read import TableLike
-from gpu_transit.models.model import Model
-from gpu_transit.taxonomy.graph import Taxonomy
-
-FOLDS = 5
-SIGNAL_GROUPS = {
-    "The paper's vote": ("vote", "best_vote"),
-    "The paper's siblings and sim": ("best_siblings", "best_cover", "best_sim", "chain_sim"),
-    "Reliability of the chains": ("chain_count", "chain_quality", "chain_meaning"),
-    "Kinds": ("kind_match", "a_purity", "c_purity", "c_literal", "c_person"),
-    "WordNet ancestry": ("wordnet_own", "wordnet_inherited", "same_head"),
-    "Factors": ("factor_cosine", "factor_product", "factor_trace", "centre_cosine", "c_coherence"),
-    "Vagueness of c": ("c_stop", "c_phrase", "c_senses", "c_breadth", "c_in_wordnet", "c_repetition"),
-    "Sizes": ("a_size", "a_sparsity", "c_size", "c_hub", "c_sparsity"),
-}
+from gpu_transit.experiments.config import OnTaxonomy, Workshop
+from gpu_transit.experiments.findings import Cell, Findings, Plot, Series, Table
+from gpu_transit.experiments.judged import FOLDS, Judged
 
 
-class Judged:
-    """A uniform sample of a graph's candidates, labelled yes, vague or no."""
+@dataclass(frozen=True, kw_only=True)
+class TrustSettings(OnTaxonomy):
+    judged: Path
+    """A uniform sample of the candidates with three intermediates, labelled yes, vague or no."""
+    precision: float = 0.9
+    label_counts: tuple[int, ...] = (100, 300, 1000)
+    judge: str | None = None
 
-    def __init__(self, graph: Taxonomy, source: TableLike, seed: int) -> None:
-        file, self.graph, self.seed = read_labels(source), graph, seed
-        ends = [column.take(file.rows) for column in (file.queries.terms[0], file.queries.terms[-1])]
-        self.labels, self.yes = file.verdicts, file.verdicts == "yes"
-        self.table = pa.table([*ends, self.labels], names=["hyponym", "hypernym", "label"])
 
-    def scores(self, model: Model, judge: str | None = None) -> np.ndarray:
-        return score(self.graph, self.table, model=model, judge=judge)["score"].to_numpy()
+def run_trust(settings: TrustSettings, shop: Workshop) -> Findings:
+    graph, seed = shop.graph(settings), settings.seed
+    judged = shop.once(Judged, graph, settings.judged, seed)
+    models = {"default": train(graph, seed=seed), "paper": train(graph, method="paper", seed=seed)}
+    scores = {name: judged.scores(model) for name, model in models.items()}
+    unlabelled = {name: judged.without_labels(model) for name, model in models.items()}
+    with_labels = shop.once(Judged.cross_validated_ap, judged)
+    ranking: dict[str, Cell] = {
+        "paper": unlabelled["paper"]["ap"],
+        "default": unlabelled["default"]["ap"],
+        "default, all labels": with_labels,
+    }
+    if settings.judge:
+        ranking["default, judge"] = judged.ap(
+            judged.scores(train(graph, judge=settings.judge, seed=seed), settings.judge)
+        )
+        ranking["default, all labels, judge"] = judged.cross_validated_ap(settings.judge)
+    learning = shop.once(Judged.learning_curve, judged, settings.label_counts) | {
+        len(judged.yes) * 9 // 10: with_labels
+    }
+    bins = judged.calibration(scores["default"])
+    added = complete(graph, model=models["default"], min_intermediates=3).edges
+    drawn = added.take(np.sort(np.random.default_rng(seed).permutation(len(added))[:20]))
 
-    def ap(self, scores: np.ndarray) -> float:
-        return float(average_precision_score(self.yes, scores))
-
-    def among(self, edges: pa.Table) -> np.ndarray:
-        added = set(zip(edges["hyponym"].to_pylist(), edges["hypernym"].to_pylist(), strict=True))
-        return np.array([pair in added for pair in zip(*(self.table[end].to_pylist() for end in (0, 1)), strict=True)])
-
-    def verdicts(self, added: np.ndarray) -> dict[str, float]:
-        shares = {
-            label: float((self.labels[added] == label).sum() / max(added.sum(), 1)) for label in ("yes", "vague", "no")
-        }
-        return {"judged": int(added.sum()), **shares, "recall": float((added & self.yes).sum() / self.yes.sum())}
-
-    def without_labels(self, model: Model) -> dict[str, float | None]:
-        result = complete(self.graph, model=model, min_intermediates=3)
-        summary = {"ap": self.ap(self.scores(model)), "added": len(result.edges), "expected": result.expected_precision}
-        return summary | self.verdicts(self.among(result.edges))
-
-    def folds(self) -> np.ndarray:
-        return np.random.default_rng(self.seed).permutation(len(self.yes)) % FOLDS
-
-    def learning_curve(self, sizes: tuple[int, ...]) -> dict[int, float]:
-        """AP of each fold's pairs, from that many labels of the other folds."""
-        fold, curve = self.folds(), {}
-        with stage("Learning curve", len(sizes) * FOLDS) as advance:
-            for size in sizes:
-                scores = np.empty(len(fold))
-                for number in range(FOLDS):
-                    rows = np.random.default_rng([self.seed, number]).permutation(np.flatnonzero(fold != number))[:size]
-                    model = train(self.graph, labels=self.table.take(rows), seed=self.seed)
-                    scores[fold == number] = self.scores(model)[fold == number]
-                    advance(1)
-                curve[len(rows)] = self.ap(scores)
-        return curve
-
-    def cross_validated_ap(self, judge: str | None = None) -> float:
-        """From the held-out scores that training on all the labels makes anyway, in ten folds."""
-        learned = train(self.graph, labels=self.table, judge=judge, seed=self.seed).parameters["learned"]
-        return float(average_precision_score(learned["yes"], learned["held_out"]))
-
-    def promise(self, precision: float) -> dict[str, float]:
-        """Train and choose the threshold without a fold, and see what is added of that fold."""
-        fold, added, bounds = self.folds(), np.zeros(len(self.yes), bool), []
-        for number in range(FOLDS):
-            try:
-                result = complete(
-                    self.graph, labels=self.table.filter(fold != number), precision=precision, seed=self.seed
-                )
-            except InputError:  # the labels do not support it, so nothing is added
-                continue
-            added |= self.among(result.edges) & (fold == number)
-            bounds += [result.measured_precision[:3]] if result.measured_precision else []
-        promised = dict(zip(("promised", "low", "high"), np.mean(bounds, 0).tolist(), strict=True)) if bounds else {}
-        return {"refused": FOLDS - len(bounds), **promised, **self.verdicts(added)}
-
-    def ablation(self, model: Model) -> dict[str, float]:
-        """AP with each group of signals silenced and the other weights as they are."""
-        prior = Parameters.of(model).prior
-
-        def without(names: tuple[str, ...]) -> Model:
-            weights = {name: weight for name, weight in prior.evidence.weights.items() if name not in names}
-            return replace(
-                model, parameters=Parameters(replace(prior, evidence=Linear(prior.evidence.bias, weights))).to_json()
-            )
-
-        return {group: self.ap(self.scores(without(names))) for group, names in SIGNAL_GROUPS.items()}
-
-    def calibration(self, scores: np.ndarray) -> list[dict[str, float]]:
-        bins = np.digitize(scores, [0.05, 0.15, 0.3, 0.45, 0.6, 0.75, 0.9])
-        return [
-            {"score": float(scores[rows].mean()), "yes": float(self.yes[rows].mean()), "pairs": int(rows.sum())}
-            for rows in (bins == number for number in np.unique(bins))
-        ]
+    names = {"default": "gpu-transit", "paper": "Liang et al."}
+    curves = {
+        names[name]: tuple(part[:-1].tolist() for part in precision_recall_curve(judged.yes, s)[1::-1])
+        for name, s in scores.items()
+    }
+    calibration: Series = {
+        "measured": ([b["score"] for b in bins], [b["yes"] for b in bins]),
+        "ideal": ([0, 1], [0, 1]),
+    }
+    by_labels: Series = {
+        "with labels": (list(learning), list(learning.values())),
+        "without": ([min(learning), max(learning)], [ranking["default"]] * 2),
+    }
+    ablation = [{"silenced": group, "AP": ap} for group, ap in judged.ablation(models["default"]).items()]
+    sections: dict[str, Table | Plot] = {
+        "ranking": Table(
+            "Average precision", [{"run": run, "AP": ap} for run, ap in ranking.items()], "With labels, by ten folds."
+        ),
+        "precision-recall": Plot("Without labels", "Recall", "Precision", {"": curves}),
+        "added": Table("Edges added without labels", [{"method": name, **row} for name, row in unlabelled.items()]),
+        "promise": Table(
+            f"Asking for a precision of {settings.precision:g}",
+            [{**judged.promise(settings.precision)}],
+            f"Each of {FOLDS} folds is judged by a model and a threshold made without it.",
+        ),
+        "labels": Plot(
+            "Quality against the number of labels", "Labels", "Average precision", {"": by_labels}, log_x=True
+        ),
+        "calibration": Plot("Calibration without labels", "Score", "Share labelled yes", {"": calibration}),
+        "ablation": Table("Ablation", ablation, "The other weights are not refitted."),
+        "sample": Table("Twenty added edges drawn at random", drawn.to_pylist()),
+    }
+    return Findings(ranking, sections)

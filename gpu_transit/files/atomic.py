@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,8 @@ import pyarrow as pa
 
 from gpu_transit.errors import InputError
 from gpu_transit.files.source import PathLike
+
+_LOCK_SECONDS = 2  # for the workers of a killed run to end
 
 
 def check_destination(path: PathLike, inputs: Iterable[object] = ()) -> None:
@@ -60,9 +63,9 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
             with open(sys.stdout.fileno() if str(path) == "-" else path, "ab", closefd=str(path) != "-") as stream:
                 yield stream
             return
-        remove_abandoned(path)
+        _remove_abandoned(path)
         with open(partial, "xb") as file:
-            try_lock(file)
+            _try_lock(file)
             if target.exists():
                 shutil.copymode(target, partial)
             yield file
@@ -80,15 +83,38 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
                 partial.unlink()
 
 
-def remove_abandoned(path: PathLike) -> None:
+@contextmanager
+def claimed(path: PathLike) -> Iterator[None]:
+    """Hold a lock beside the output for as long as the run lasts."""
+    lock, deadline = beside(path, "lock"), time.monotonic() + _LOCK_SECONDS
+    while True:
+        try:
+            file = open(lock, "ab")  # noqa: SIM115
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}. Choose another folder.") from None
+        with file:
+            if _try_lock(file) and os.fstat(file.fileno()).st_nlink:  # the run before may just have removed it
+                _remove_abandoned(path)
+                try:
+                    yield
+                finally:
+                    with suppress(OSError):
+                        lock.unlink()
+                return
+        if time.monotonic() > deadline:
+            raise InputError(f"Another run is writing {path}. Wait for it, or write to another file.")
+        time.sleep(0.05)
+
+
+def _remove_abandoned(path: PathLike) -> None:
     """Remove what killed runs had written of this file. A live run holds a lock on its own."""
     for name in glob.glob(glob.escape(str(beside(path, ""))) + "[0-9a-f]" * 8 + ".partial"):
         with suppress(OSError), open(name, "r+b") as file:
-            if try_lock(file):
+            if _try_lock(file):
                 os.unlink(name)
 
 
-def try_lock(file: IO[bytes]) -> bool:
+def _try_lock(file: IO[bytes]) -> bool:
     """False if another process holds the file. The lock ends with the process, however that ends."""
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -45,10 +45,10 @@ def read_sheets(source: TableLike | Source, is_header: HeaderTest, rows: int) ->
         yield sheet.part(table, number * rows)
 
 
-def estimate_rows(source: Frame | Source) -> int | None:
+def estimate_rows(source: pa.Table | Source) -> int | None:
     """For showing progress: a text file is taken to go on as it starts. None for a pipe."""
     if not isinstance(source, Source):
-        return len(source)  # type: ignore[arg-type]
+        return len(source)
     if source.size is None:
         return None
     with source.open() as stream:
@@ -66,10 +66,16 @@ def is_frame_of(library: str, value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get(library), "DataFrame", ()))
 
 
+def opened(source: TableLike | Source) -> pa.Table | Source:
+    """Something that can be read more than once."""
+    if isinstance(source, str | os.PathLike):
+        return Source(source)
+    return source if isinstance(source, Source) else _as_arrow(source)
+
+
 def _open(source: TableLike | Source, is_header: HeaderTest, whole: bool) -> tuple[Sheet, Iterator[pa.Table]]:
-    if not isinstance(source, str | os.PathLike | Source):
-        return Sheet(pa.table({}), "the table"), iter([_as_arrow(source)])
-    file = source if isinstance(source, Source) else Source(source)
+    if not isinstance(file := opened(source), Source):
+        return Sheet(pa.table({}), "the table"), iter([file])
     head, sheet = file.head(_SAMPLE_BYTES), Sheet(pa.table({}), file.name)
     if head.startswith(b"PAR1"):
         return sheet, _read_parquet(file, whole)

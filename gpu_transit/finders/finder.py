@@ -80,6 +80,8 @@ class Finder:
             self._svm = given if given and given.method == "svm" else None
             if self._kind is FinderName.DEFAULT:
                 scorer = given if given and not self._svm else None
+                if scorer and scorer.parameters.get("judge"):
+                    log.warning(f"{scorer.name} was trained with a judge, which the finders do not ask.")
                 # The vote reads a's senses, so it is left out where those must not be used.
                 scorer = scorer or train_default(
                     graph, vote_forest(graph, seed) if wordnet else None, judged, None, seed

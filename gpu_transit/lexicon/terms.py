@@ -62,6 +62,12 @@ def look_up_sorted(terms: pa.Array, asked: Sequence[str] | pa.ChunkedArray) -> n
     return places[distinct.indices.to_numpy()]
 
 
+def number_terms(terms: pa.Array, asked: Iterable[str] | pa.Array | pa.ChunkedArray, keep_case: bool) -> np.ndarray:
+    """The same for spellings that are not yet normalised."""
+    column = asked if isinstance(asked, pa.Array | pa.ChunkedArray) else as_strings(asked)
+    return look_up_sorted(terms, map_chunks(lambda chunk: normalise(chunk.cast(pa.string()), keep_case), column))
+
+
 def as_strings(terms: Iterable[str]) -> pa.Array:
     listed = list(terms)
     try:

@@ -10,11 +10,12 @@ import torch
 from torch import Tensor
 
 from gpu_transit.compute.device import Device
-from gpu_transit.compute.rows import Rows, pack, take, unpack, where
+from gpu_transit.compute.rows import Rows, take
 from gpu_transit.events import counted
 from gpu_transit.files.published import FORMATS
-from gpu_transit.lexicon.terms import as_strings, look_up_sorted, normalise
+from gpu_transit.lexicon.terms import normalise, number_terms
 from gpu_transit.lexicon.wordnet import wordnet
+from gpu_transit.taxonomy.matrices import Entries
 from gpu_transit.threads import map_chunks
 
 T = TypeVar("T")
@@ -96,21 +97,7 @@ class Taxonomy:
 
         Rows and columns are in the order of the graph's own `terms`, or of those given.
         """
-        if terms is None:
-            return self.up.to_torch(take(self.count, self.up_edge))
-        return self.as_matrix(self.hyponym, self.hypernym, self.count, terms)
-
-    def as_matrix(self, low: Tensor, high: Tensor, values: Tensor, terms: Sequence[str] | None) -> Tensor:
-        """The same for any distinct pairs. Of two spellings of one term, the first gets its entries."""
-        size = len(self.terms if terms is None else terms)
-        if terms is not None:
-            ids = self.ids(terms)
-            known = where(ids >= 0)
-            place = known.new_full([len(self.terms)], size).scatter_reduce_(0, take(ids, known), known, "amin")
-            kept = where((take(place, low) < size) & (take(place, high) < size))
-            low, high, values = take(place, take(low, kept)), take(place, take(high, kept)), take(values, kept)
-        keys, order = torch.sort(pack(low, high))
-        return Rows.from_sorted(*unpack(keys), size, size).to_torch(take(values, order))
+        return Entries(self.terms, self.keep_case, self.hyponym, self.hypernym, self.count).matrix(terms)
 
     def without_wordnet(self, terms: Sequence[str]) -> "Taxonomy":
         """The same graph, as if WordNet did not have these terms. It keeps evaluations that overlap WordNet fair."""
@@ -131,9 +118,7 @@ class Taxonomy:
 
     def ids(self, terms: Sequence[str] | pa.Array | pa.ChunkedArray) -> Tensor:
         """The number of each term once it is normalised, or -1."""
-        column = terms if isinstance(terms, pa.Array | pa.ChunkedArray) else as_strings(terms)
-        asked = map_chunks(lambda chunk: normalise(chunk.cast(pa.string()), self.keep_case), column)
-        return torch.from_numpy(look_up_sorted(self.terms, asked)).to(self.device.torch)
+        return torch.from_numpy(number_terms(self.terms, terms, self.keep_case)).to(self.device.torch)
 
     def names(self, ids: Tensor) -> pa.ChunkedArray:
         """The terms with these numbers; null for -1."""

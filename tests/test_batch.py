@@ -257,6 +257,9 @@ def test_a_cluster_gives_the_same_bytes_with_a_worker_killed_half_way(run, clien
 def test_the_graph_reaches_each_worker_once_through_fsspec(run, client, tmp_path):
     client.wait_for_workers(2)
     fsspec.register_implementation("noting", Noting)
+    with pytest.raises(gt.InputError, match="no bucket"):
+        run("complete", None, scratch=f"noting://{tmp_path}//bucket")
+    (tmp_path / "bucket").mkdir()
     options = {"labels": as_table([(*row[:2], "yes") for row in ROWS[:20]], ["hyponym", "hypernym", "label"])}
     spread = run(
         "complete", None, scheduler=client.scheduler.address, scratch=f"noting://{tmp_path}//bucket", **options

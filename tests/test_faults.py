@@ -6,6 +6,7 @@ import random
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import psutil
@@ -13,6 +14,7 @@ import pytest
 from faults import EARLIER, Trial, make_inputs
 
 import gpu_transit as gt
+from gpu_transit.files.atomic import temporary_folder
 
 
 @pytest.fixture(scope="module")
@@ -36,15 +38,30 @@ def test_a_full_disk_is_one_error(trials, command, room):
     trials[command].fill_disk(room, False)
 
 
-@pytest.mark.parametrize(("command", "number"), [("score", signal.SIGTERM), ("extract", signal.SIGINT)])
-def test_a_signal_stops_the_run_with_its_status_and_keeps_the_work(trials, tmp_path, command, number):
+@pytest.mark.parametrize(
+    ("command", "number", "workers"),
+    [("score", signal.SIGTERM, "1"), ("extract", signal.SIGINT, "2"), ("complete", signal.SIGINT, "2")],
+)
+def test_a_signal_stops_the_run_with_its_status_and_keeps_the_work(trials, tmp_path, command, number, workers):
     trial = trials[command]
-    process = trial.under_way("--summary", tmp_path / "summary.json", checkpoints=2)
+    process = trial.under_way("--summary", tmp_path / "summary.json", "--workers", workers, checkpoints=2)
     os.killpg(process.pid, number)
     assert "Traceback" not in process.communicate()[1]
     assert (process.returncode, trial.out.read_bytes()) == (128 + number, EARLIER)
+    assert json.loads((tmp_path / "summary.json").read_text())["status"] in ("stopped", "running")
     assert "Resuming" in trial.finish("--summary", tmp_path / "summary.json")
     assert json.loads((tmp_path / "summary.json").read_text())["counts"]["resumed_units"] > 0
+
+
+def test_a_killed_runs_temporary_folder_goes_with_the_next(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    script = "from gpu_transit.files.atomic import *\nwith temporary_folder(): os._exit(0)"
+    with temporary_folder() as live:
+        subprocess.run([sys.executable, "-c", script], check=True)
+        assert len(os.listdir(tmp_path)) == 2
+        with temporary_folder() as new:
+            assert set(map(str, tmp_path.iterdir())) == {live, new}
 
 
 def test_a_second_run_on_one_output_is_refused(trials):

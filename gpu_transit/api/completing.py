@@ -99,7 +99,9 @@ def complete(
             edges = ranked.to_table(graph)
             whole = merged_table(graph, edges) if merged else None
             if job.is_shard:
-                job.write_shard({"job": key, "top": top}, [Part([with_resources(graph, edges)], tally)])
+                job.write_shard(
+                    {"job": key, "top": top, "method": recipe.method}, [Part([with_resources(graph, edges)], tally)]
+                )
             else:
                 table = edges if whole is None else whole
                 written(with_resources(graph, table) if is_rdf(out) else table, out)
@@ -113,8 +115,8 @@ def complete(
     result = Completion(
         edges, *counts, bar, expected, measured, whole, Entries(graph.terms, graph.keep_case, *ranked[:3])
     )
-    log.info(str(result))
-    if not job.is_shard:
+    if not job.is_shard:  # a shard's rows may not all be added
+        log.info(str(result))
         _advise(result, plan.candidates.minimum, top)
     return result
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gpu_transit.batch.job import running
 from gpu_transit.batch.shards import SHARD, Shards
@@ -11,7 +12,7 @@ from gpu_transit.discovery.counting import Counts
 from gpu_transit.events import counted, log, record, stage
 from gpu_transit.files.source import PathLike
 from gpu_transit.files.write import check_table_destination, is_rdf, write_all, written
-from gpu_transit.options import BatchOptions
+from gpu_transit.options import BatchOptions, Method
 
 _BEST_FIRST = [("score", "descending"), ("hyponym", "ascending"), ("hypernym", "ascending")]
 
@@ -37,6 +38,8 @@ def _ranked(shards: Shards, out: PathLike) -> int:
         if top and sum(map(len, tables)) > 2 * top:
             tables = [pa.concat_tables(tables).sort_by(_BEST_FIRST)[:top]]
     best = pa.concat_tables(tables).sort_by(_BEST_FIRST)[:top]
+    if shards.about["method"] == Method.DEFAULT and len(best):
+        log.info(f"Expected precision {pc.mean(best['score']).as_py():.0%}: the mean score, not a measurement.")
     return len(written(best if is_rdf(out) else best.select(["hyponym", "hypernym", "score", "via"]), out))
 
 

@@ -1,22 +1,26 @@
 """Run units through Dask, on a cluster that is there or on one of this machine's own."""
 
+import asyncio
 import logging
-import tempfile
+import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import resource_tracker
 from typing import Any, NamedTuple, TypeVar
 
 import dask
 from distributed import Client, KilledWorker, LocalCluster, get_worker
 from distributed.client import FutureCancelledError
 from distributed.comm import CommClosedError
+from distributed.utils import silence_logging_cmgr
 
 from gpu_transit.batch.pools import AHEAD, Pool, Task, Worker
 from gpu_transit.batch.summary import peak_memory
 from gpu_transit.errors import InputError, WorkerError
 from gpu_transit.events import log, quiet, record
+from gpu_transit.files.atomic import temporary_folder
 from gpu_transit.threads import in_background
 from gpu_transit.version import code_fingerprint
 
@@ -39,7 +43,7 @@ _QUIET = {"distributed.admin.large-graph-warning-threshold": "1GB"}  # a unit's 
 
 @contextmanager
 def connected(address: str) -> Iterator[Callable[[], Client]]:
-    with dask.config.set(_QUIET):
+    with dask.config.set(_QUIET), silence_logging_cmgr(logging.CRITICAL):
         try:
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -71,19 +75,33 @@ def _start(stack: ExitStack, workers: int, threads: int) -> Client:
         "distributed.scheduler.http.routes": [],
     }
     stack.enter_context(dask.config.set(settings))
-    cluster = LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        memory_limit=0,  # blocks keep to their own budget
-        env=environment,
-        preload=["torch", "numba"],
-        silence_logs=logging.CRITICAL,
-        local_directory=stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)),
-    )
-    return stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
+    resource_tracker.ensure_running()  # which would undo the next line
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])  # workers inherit it, and we stop them
+    try:
+        cluster = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            memory_limit=0,  # blocks keep to their own budget
+            env=environment,
+            preload=["torch", "numba"],
+            silence_logs=logging.CRITICAL,
+            local_directory=stack.enter_context(temporary_folder()),
+        )
+    except RuntimeError as error:
+        raise WorkerError(
+            f'The workers did not start ({error}). A script must call this under `if __name__ == "__main__":`.'
+        ) from None
+
+    async def dismiss() -> None:
+        """A worker holds nothing that is not saved, and would otherwise be given seconds to finish its unit."""
+        await asyncio.gather(*(nanny.close(timeout=0.5) for nanny in cluster.workers.values()), return_exceptions=True)
+
+    stack.enter_context(cluster)
+    stack.callback(cluster.sync, dismiss)
+    return stack.enter_context(Client(cluster, set_as_default=False))
 
 
 class Cluster(Pool):

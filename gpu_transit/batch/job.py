@@ -1,6 +1,5 @@
 """One run of a command: it owns its outputs, and does its units of work once each, here or elsewhere."""
 
-import tempfile
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -17,7 +16,7 @@ from gpu_transit.batch.shards import WHOLE, Shard
 from gpu_transit.batch.summary import summarising
 from gpu_transit.errors import InputError
 from gpu_transit.events import log, record, stage
-from gpu_transit.files.atomic import check_destination, check_distinct, claimed, is_stream
+from gpu_transit.files.atomic import check_destination, check_distinct, claimed, is_stream, temporary_folder
 from gpu_transit.files.source import PathLike
 from gpu_transit.options import BatchOptions, check_range
 from gpu_transit.threads import thread_count
@@ -61,7 +60,7 @@ class Job:
         _check(options, out, uses_dask)
 
         if uses_dask and out is None and parent is None:  # a folder that other users cannot read the graph from
-            parent = stack.enter_context(tempfile.TemporaryDirectory())
+            parent = stack.enter_context(temporary_folder())
         self._scratch = scratch_for(out, parent)
         stack.push(self._tidy)
         if parent is not None:
@@ -143,7 +142,7 @@ def _check(options: BatchOptions, out: PathLike | None, uses_dask: bool) -> None
         raise InputError("A cluster's workers share a folder. Write to a file in one with -o, or pass --scratch.")
     if uses_dask and not find_spec("distributed"):
         option = "--scheduler" if address else "--workers"
-        raise InputError(f'{option} needs Dask. Install it with: pip install ".[dask]"')
+        raise InputError(f'{option} needs Dask. In a clone, install it with: pip install ".[dask]"')
 
 
 def _started_early(items: Iterator[T], ahead: Callable[[], int]) -> Iterator[T]:

@@ -5,7 +5,7 @@ import re
 import secrets
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,9 +14,9 @@ from fsspec.implementations.local import LocalFileSystem
 
 from gpu_transit.batch.digest import digest
 from gpu_transit.batch.parts import Part
-from gpu_transit.errors import InputError, TransitError
+from gpu_transit.errors import InputError
 from gpu_transit.events import log, stage
-from gpu_transit.files.atomic import beside
+from gpu_transit.files.atomic import beside, temporary_folder
 from gpu_transit.files.source import PathLike
 
 T = TypeVar("T")
@@ -37,13 +37,17 @@ class Scratch:
     def create(self) -> set[str]:
         """Returns the names that are in it from earlier runs."""
         with self._storing("written"):
+            if (bucket := self._folder.partition("/")[0]) and not self._fs.exists(bucket):  # `makedirs` would make one
+                raise FileNotFoundError(f"there is no bucket {bucket}")
             self._fs.makedirs(self._folder, exist_ok=True)
-            self._fs.pipe_file(self._path(_NOTE), b"Unfinished work of gpu-transit. It is safe to delete.\n")
+            self._fs.pipe_file(
+                self._path(_NOTE), b"Unfinished work of gpu-transit. It is safe to delete between runs.\n"
+            )
             return self._names()
 
     def remove(self, keep_parts: bool) -> None:
         """Only files that a job makes are touched. The folder goes too once it is empty."""
-        with suppress(OSError):
+        with suppress(Exception):  # the run has its outcome already
             names = [name for name in self._names() if re.fullmatch(_OURS, name)]
             if keep_parts and any(name.endswith(PART) for name in names):
                 names = [name for name in names if not name.endswith((PART, _NOTE))]
@@ -60,7 +64,7 @@ class Scratch:
         try:
             with stage("checkpoints"):
                 return Part.from_bytes(name, self._fs.cat_file(self._path(name)))
-        except (OSError, ValueError):
+        except Exception:
             log.warning(f"A checkpoint in {self.shown} is damaged or unfinished, so its work is done again.")
             return None
 
@@ -69,18 +73,21 @@ class Scratch:
         if isinstance(self._fs, LocalFileSystem):
             write(Path(self._path(name)))
             return
-        with tempfile.TemporaryDirectory() as folder, self._storing("written"):
+        with temporary_folder() as folder:
             write(Path(folder, name))
-            self._fs.put_file(str(Path(folder, name)), self._path(name))
+            with self._storing("written"):
+                self._fs.put_file(str(Path(folder, name)), self._path(name))
 
     def fetch(self, name: str, read: Callable[[Path], T]) -> T:
-        with self._storing("read by a worker"):
-            if isinstance(self._fs, LocalFileSystem):
-                Path(self._path(name)).stat()
-                return read(Path(self._path(name)))
-            with tempfile.TemporaryDirectory() as folder:
-                self._fs.get_file(self._path(name), str(Path(folder, name)))
-                return read(Path(folder, name))
+        with ExitStack() as stack:
+            with self._storing("read by a worker"):
+                if isinstance(self._fs, LocalFileSystem):
+                    (path := Path(self._path(name))).stat()
+                else:
+                    self._fs.get_file(
+                        self._path(name), str(path := Path(stack.enter_context(temporary_folder()), name))
+                    )
+            return read(path)
 
     def _names(self) -> set[str]:
         return {path.rpartition("/")[2] for path in self._fs.ls(self._folder, detail=False, refresh=True)}
@@ -92,9 +99,7 @@ class Scratch:
     def _storing(self, verb: str) -> Iterator[None]:
         try:
             yield
-        except TransitError:
-            raise
-        except (OSError, ImportError, ValueError) as error:
+        except Exception as error:  # each file system's library has errors of its own
             raise InputError(
                 f"{self.shown} could not be {verb}: {getattr(error, 'strerror', None) or error}. Free some space, or "
                 "give --scratch a folder that every worker reaches. No output was replaced, and finished work is kept."

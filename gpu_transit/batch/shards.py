@@ -65,7 +65,7 @@ class Shards:
                 if (shard.of, self.about) != first[1]:
                     raise InputError(
                         f"{path} and {first[0]} are shards of different jobs: their input, options, model or "
-                        "number of shards differ. Run every shard with the same command."
+                        "number of shards differ. Run all with one command, on files of the same content and date."
                     )
                 if shard in found:
                     raise InputError(f"{found[shard][0]} and {path} are both shard {shard}. Give each shard once.")

@@ -43,6 +43,7 @@ def summarising(path: PathLike, command: str) -> Iterator[None]:
             file.write(json.dumps(summary, indent=1).encode() + b"\n")
 
     with watch(time_stage), recording() as counts:
+        write(status="running")  # which stays if the process is killed, in place of an earlier run's word
         try:
             yield
         except BaseException as error:

@@ -1,5 +1,6 @@
 """The commands. Each hands its options, which have the same names, to one public function."""
 
+import signal
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -48,7 +49,10 @@ def command(*groups: arg.Group) -> Callable[[Callable[..., None]], None]:
                 raise InputError("--stop-concepts and --no-stop-concepts contradict each other. Pass one of them.")
             if "stop_concepts" in given:
                 given["stop_concepts"] = False if given.pop("no_stop_concepts") else given["stop_concepts"] or True
-            function(**given)
+            try:
+                function(**given)
+            except BrokenPipeError:  # as in `| head`
+                raise typer.Exit(128 + signal.SIGPIPE) from None
 
         own = [one for one in signature(function).parameters.values() if one.kind is not Parameter.VAR_KEYWORD]
         shared = [

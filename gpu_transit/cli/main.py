@@ -10,7 +10,7 @@ from typing import NoReturn
 from gpu_transit.cli.startup import tune_process
 from gpu_transit.errors import TransitError
 
-_GRACE_SECONDS = 2
+_GRACE_SECONDS = 3
 
 
 def main() -> NoReturn:

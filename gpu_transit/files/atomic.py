@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -76,7 +77,11 @@ def replacing(path: PathLike) -> Iterator[IO[bytes]]:
         raise
     except (OSError, pa.ArrowNotImplementedError) as error:
         reason = getattr(error, "strerror", None) or error
-        raise InputError(f"{path} could not be written: {reason}. Nothing was replaced.") from None
+        name, fate = (
+            "Standard output" if str(path) == "-" else path,
+            "It is cut off" if is_stream(path) else "Nothing was replaced",
+        )
+        raise InputError(f"{name} could not be written: {reason}. {fate}.") from None
     finally:
         if not is_stream(path):
             with suppress(OSError):
@@ -104,6 +109,22 @@ def claimed(path: PathLike) -> Iterator[None]:
         if time.monotonic() > deadline:
             raise InputError(f"Another run is writing {path}. Wait for it, or write to another file.")
         time.sleep(0.05)
+
+
+@contextmanager
+def temporary_folder() -> Iterator[str]:
+    """A private folder. Those of this user's killed runs are removed first."""
+    for lock in Path(tempfile.gettempdir()).glob("gpu-transit-*/held.lock"):
+        with suppress(OSError), open(lock, "rb") as file:
+            if lock.parent.lstat().st_uid == os.getuid() and _try_lock(file):
+                shutil.rmtree(lock.parent)
+    with (
+        tempfile.TemporaryDirectory(prefix="gpu-transit-", ignore_cleanup_errors=True) as folder,
+        open(Path(folder, "new.lock"), "xb") as held,
+    ):
+        _try_lock(held)
+        os.rename(held.name, Path(folder, "held.lock"))  # so that it is never seen unlocked
+        yield folder
 
 
 def _remove_abandoned(path: PathLike) -> None:

@@ -23,7 +23,7 @@ class Judge:
 
     def __init__(self, name: str, device: Device) -> None:
         if not find_spec("transformers"):
-            raise InputError('--judge needs the transformers package. Install it with: pip install ".[judge]"')
+            raise InputError('--judge needs the transformers package. In a clone, run: pip install ".[judge]"')
         import transformers
 
         transformers.logging.set_verbosity_error()

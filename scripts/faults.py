@@ -20,24 +20,23 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gpu_transit import EXAMPLE
+from gpu_transit.batch import cluster
 
 COMMAND = [sys.executable, "-m", "gpu_transit"]
 EARLIER = b"an earlier output\n"
 
 
-def make_inputs(folder: Path, scale: int = 1) -> dict[str, list]:
+def make_inputs(folder: Path) -> dict[str, list]:
     """The arguments of each command, on inputs that make several units of work."""
     graph, model, pairs, text = (folder / name for name in ("graph.tsv", "model", "pairs.tsv", "text.txt"))
     generator = Path(__file__).with_name("make_taxonomy.py")
-    subprocess.run([sys.executable, generator, str(60_000 * scale), graph], check=True, capture_output=True)
+    subprocess.run([sys.executable, generator, str(60_000), graph], check=True, capture_output=True)
     subprocess.run([*COMMAND, "train", EXAMPLE, "-o", model], check=True, capture_output=True)
     rng, edges = random.Random(0), [line.split("\t") for line in graph.read_text().splitlines()]
-    rows = (f"{rng.choice(edges)[1]}\t{rng.choice(edges)[0]}\n" for _ in range(600_000 * scale))
+    rows = (f"{rng.choice(edges)[1]}\t{rng.choice(edges)[0]}\n" for _ in range(600_000))
     pairs.write_text("hyponym\thypernym\n" + "".join(rows))
     nouns = "dogs cats tools rivers metals plants birds games cars ships".split()
-    sentences = (
-        f"In {rng.randrange(900)}, {' such as '.join(rng.sample(nouns, 2))} grew." for _ in range(24_000 * scale)
-    )
+    sentences = (f"In {rng.randrange(900)}, {' such as '.join(rng.sample(nouns, 2))} grew." for _ in range(24_000))
     text.write_text("".join(f"{sentence} {'So it went on. ' * 12}\n\n" for sentence in sentences))
     shared = ["--columns", "hypernym,hyponym,count", "--model", model]
     return {
@@ -135,8 +134,6 @@ def disk(folder: Path, tmpfs: bool) -> Iterator[Path]:
 
 
 def main() -> None:
-    from distributed import LocalCluster
-
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--tmpfs", action="store_true", help="fill a real, small file system; needs root")
@@ -144,14 +141,10 @@ def main() -> None:
     args = parser.parse_args()
     rng = random.Random(args.seed)
     print(f"Seed {args.seed}")
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster,
-    ):
-        places = {"here": [], "on a cluster": ["--scheduler", cluster.scheduler_address]}
+    with tempfile.TemporaryDirectory() as folder, cluster.started(2, threads=1) as client:
+        places = {"here": [], "on a cluster": ["--scheduler", client().scheduler.address]}
         kills = iter(len(range(start, args.kills, 6)) for start in range(6))
-        for name, arguments in make_inputs(Path(folder), scale=2).items():
+        for name, arguments in make_inputs(Path(folder)).items():
             with disk(Path(folder, name), args.tmpfs) as outputs:
                 trial = Trial(arguments, outputs)
                 for place, more in places.items():

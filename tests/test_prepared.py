@@ -1,7 +1,9 @@
 """A prepared graph answers as its source does, and files from earlier releases still open."""
 
+import gc
 import io
 import random
+import weakref
 import zipfile
 from pathlib import Path
 
@@ -37,6 +39,16 @@ def test_every_device_writes_and_opens_one(device, default_model, tmp_path):
     again = load_on(tmp_path / "g", device)
     assert (edges_of(again), again.origin) == (edges_of(graph), graph.origin)
     assert gt.complete(again, model=default_model, top=50) == gt.complete(graph, model=default_model, top=50)
+
+
+def test_a_dropped_graph_is_freed_at_once(saved):
+    gc.disable()
+    try:
+        gt.complete(graph := gt.load(saved))
+        left, graph = weakref.ref(graph), None
+        assert left() is None
+    finally:
+        gc.enable()
 
 
 def test_other_commands_open_it(example, saved):

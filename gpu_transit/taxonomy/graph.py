@@ -73,7 +73,7 @@ class Taxonomy:
     """Lemmas whose WordNet entries must not be used."""
     derived: dict[str, Any] = field(default_factory=dict, init=False)
     """The results of `per_graph` functions."""
-    stored: dict[str, Callable[[Any], Any]] = field(default_factory=dict, init=False)
+    stored: dict[str, Callable[["Taxonomy", Any], Any]] = field(default_factory=dict, init=False)
     """Those that a prepared file holds, as functions that read one given its type."""
 
     def __repr__(self) -> str:
@@ -134,7 +134,7 @@ def per_graph(build: Callable[[Taxonomy], T]) -> Callable[[Taxonomy], T]:
     def cached(graph: Taxonomy) -> T:
         if name not in graph.derived:
             read = graph.stored.get(name)
-            graph.derived[name] = read(get_type_hints(build)["return"]) if read else build(graph)
+            graph.derived[name] = read(graph, get_type_hints(build)["return"]) if read else build(graph)
         return graph.derived[name]
 
     return cached

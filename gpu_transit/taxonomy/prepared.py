@@ -65,7 +65,7 @@ def read_prepared(source: Source, device: Device, keep_case: bool) -> Taxonomy:
         graph = Taxonomy(source.name, device, keep_case=index["keep_case"], origin=Origin(**index["origin"]), **arrays)
         _check(graph)
 
-        def fetch(name: str, kind: Any) -> Any:
+        def fetch(name: str, graph: Taxonomy, kind: Any) -> Any:  # given the graph, as a cycle would keep it alive
             with GRAPH.reading(source.name):
                 value = reader.get(kind, index["derived"][name])
                 if hasattr(value, "fits") and not value.fits(graph):

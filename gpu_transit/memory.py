@@ -7,10 +7,10 @@ from pathlib import Path
 from gpu_transit.errors import InputError
 
 
-def parse_size(size: str | int) -> int:
-    """Bytes from `12GB`, `1.5 GiB`, `500m` or an integer."""
-    if isinstance(size, int):
-        return size
+def parse_size(size: str | float) -> int:
+    """Bytes from `12GB`, `1.5 GiB`, `500m` or a number."""
+    if not isinstance(size, str):
+        return int(size)
     match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?)b?|b)", size.strip().lower())
     if not match:
         raise InputError(f"--memory {size} is not a size. Give a number and a unit, such as 12GB or 500MB.")

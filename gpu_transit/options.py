@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, TypedDict, TypeVar
 
 from gpu_transit.errors import InputError
@@ -95,6 +96,9 @@ def choose(kind: type[Choice], value: str) -> Choice:
     return kind(value)
 
 
-def check_range(option: str, value: float | None, low: float, high: float = 2**31 - 1) -> None:
-    if value is not None and not low <= value <= high:
-        raise InputError(f"{option} {value} is out of range. Give a number from {low:,} to {high:,}.")
+def check_range(option: str, value: float | None, low: float, high: float = 2**31 - 1, whole: bool = True) -> None:
+    is_number = isinstance(value, Integral if whole else Real)
+    if value is not None and not (is_number and low <= value <= high):
+        raise InputError(
+            f"{option} {value!r} is out of range. Give a {'whole ' * whole}number from {low:,} to {high:,}."
+        )

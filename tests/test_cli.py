@@ -84,6 +84,7 @@ def test_bad_input_exits_2_with_one_message_and_keeps_the_output(tmp_path):
         ({"columns": "hyponym,hyponym"}, "not understood"),
         ({"columns": "hyponym,hypernym,cuont"}, "not understood"),
         ({"top": 0}, "out of range"),
+        ({"top": 1e3}, "whole number"),
         ({"seed": -1}, "out of range"),
         ({"strategy": "best"}, "Choose from weighted"),
         ({"strategy": "pair"}, "Add --method paper"),

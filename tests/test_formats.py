@@ -252,6 +252,15 @@ def test_input_that_never_ends_is_refused(tmp_path, monkeypatch, start, piece, c
         gt.load(endless(tmp_path, start, piece, compress))
 
 
+def test_entities_that_multiply_are_refused(tmp_path):
+    ten = "&e{0};" * 10
+    entities = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{i + 1} "{ten.format(i)}">' for i in range(7))
+    root = f'<rdf:RDF xmlns:rdf="{rdflib.RDF}"><rdf:Description rdf:about="urn:&e7;"/></rdf:RDF>'
+    (tmp_path / "t").write_text(f"<!DOCTYPE r [{entities}]>{root}")
+    with pytest.raises(gt.InputError, match="amplification"):
+        gt.load(tmp_path / "t")
+
+
 def test_other_limits(tmp_path, monkeypatch):
     (tmp_path / "t").write_text(f"hyponym,hypernym\n{'a' * 10_000},b\nc,{'d' * 10_001}\n")
     with pytest.raises(gt.InputError, match="line 3: a term is over 10,000 bytes"):

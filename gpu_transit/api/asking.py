@@ -77,7 +77,7 @@ def ancestors(
     **options: Unpack[Options],
 ) -> pa.Table:
     """`hyponym, hypernym, score, steps, path` for everything that the term is with a probability of `threshold`."""
-    check_range("--threshold", threshold, 0, 1)
+    check_range("--threshold", threshold, 0, 1, whole=False)
     check_table_destination(out, [taxonomy, *inputs_among(options)])
     loading, recipe = begin(taxonomy, options)
     from gpu_transit.questions.ancestors import ancestors_of

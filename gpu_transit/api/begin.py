@@ -22,8 +22,8 @@ def begin(taxonomy: TaxonomyLike, options: Options, is_job: bool = False) -> tup
 def check_choice(top: int | None, threshold: float | None, precision: float | None, minimum: int | None) -> None:
     """The options that decide what is added."""
     check_range("--top", top, 1)
-    check_range("--threshold", threshold, -(10**9), 10**9)
-    check_range("--precision", precision, 0, 1)
+    check_range("--threshold", threshold, -(10**9), 10**9, whole=False)
+    check_range("--precision", precision, 0, 1, whole=False)
     check_range("--min-intermediates", minimum, 1)
     if sum(option is not None for option in (top, threshold, precision)) > 1:
         raise InputError("--top, --threshold and --precision each decide what is added. Pass one of them.")

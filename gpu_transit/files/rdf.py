@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
+from xml.parsers import expat
 
 import pyarrow as pa
 
@@ -81,6 +82,8 @@ def _statements(file: Source, syntax: str) -> dict[str, list[Any]]:
     def name(node: Any) -> str:
         return node.value if isinstance(node, ox.NamedNode) else f"_:{node}"
 
+    if syntax == "rdf":
+        _check_xml(file)
     with file.guarded() as stream:
         stream.read(3 * (file.head(3) == b"\xef\xbb\xbf"))
         try:
@@ -97,6 +100,18 @@ def _statements(file: Source, syntax: str) -> dict[str, list[Any]]:
         except SyntaxError as error:
             raise InputError(f"{file.name} is not valid RDF: {error.msg}. Mend it, or export it again.") from None
     return said
+
+
+def _check_xml(file: Source) -> None:
+    """Expat limits how far entities may expand, and Oxigraph does not."""
+    parser = expat.ParserCreate()
+    with file.guarded() as stream:
+        try:
+            while piece := stream.read(1 << 20):
+                parser.Parse(piece)
+            parser.Parse(b"", True)
+        except expat.ExpatError as error:
+            raise InputError(f"{file.name} is not valid RDF: {error}. Mend it, or export it again.") from None
 
 
 def _is_concept(node: str) -> bool:

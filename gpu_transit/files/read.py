@@ -130,12 +130,12 @@ def _read_parquet(file: Source, whole: bool) -> Iterator[pa.Table]:
     with file.seekable() as stream:
         try:
             reader = pyarrow.parquet.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
-            if whole:
-                file.require_room(8 * reader.metadata.num_rows * reader.metadata.num_columns)
-                yield reader.read()
-            else:
-                yield reader.schema_arrow.empty_table()
-                yield from (pa.table(batch) for batch in reader.iter_batches())
+            yield reader.schema_arrow.empty_table()
+            held = 0
+            for batch in reader.iter_batches():  # a small file can hold any number of repeated rows
+                held += batch.nbytes
+                file.require_room(max(held, 4 * reader.metadata.num_rows * batch.num_columns) if whole else 0)
+                yield pa.table(batch)
         except pa.ArrowInvalid as error:
             raise OSError(error) from None
 

@@ -163,7 +163,7 @@ def main() -> None:
     parser.add_argument("--hearst", type=Path, help="hearst_counts.txt.gz, from Roller et al.'s hypernymysuite")
     parser.add_argument("--text", type=Path, nargs="*", help="gzipped JSON Lines to time `extract` on")
     parser.add_argument("--peer", help="a Python with scispaCy and en_core_web_sm, to time beside `extract`")
-    parser.add_argument("--sizes", type=int, nargs="*", default=[40_000, 400_000, 4_000_000, 33_400_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[40_000, 400_000, 4_000_000, 33_400_000])
     parser.add_argument("--only-complete", action="store_true", help="leave out the other commands")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each short case; the median counts")
@@ -198,9 +198,9 @@ def main() -> None:
                 results["floors"] = bench.inside("floors", path, BACKWARD) | timed
                 if args.device != "cpu":
                     cases.append(bench.complete("The same, `--memory 12GB`", path, edges, "--memory", "12GB"))
+            if args.out:  # as it goes, since the largest graph takes long
+                args.out.write_text(json.dumps(results, indent=1) + "\n")
     print(report.markdown(results))
-    if args.out:
-        args.out.write_text(json.dumps(results, indent=1) + "\n")
     if args.chart:
         report.chart(results, args.chart)
 

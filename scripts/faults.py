@@ -52,8 +52,11 @@ class Trial:
     def __init__(self, arguments: list, folder: Path) -> None:
         self.arguments, self.out = arguments, folder / "out.tsv"
         started = time.monotonic()
-        assert self.start().wait() == 0
-        self.seconds, self.expected = time.monotonic() - started, self.out.read_bytes()
+        process = self.under_way()
+        working = time.monotonic()
+        assert process.wait() == 0
+        self.expected, ended = self.out.read_bytes(), time.monotonic()
+        self._seconds, self._seconds_of_work = ended - started, ended - working
 
     def start(self, *more: str, before: Callable[[], None] | None = None) -> subprocess.Popen:
         command = [*COMMAND, *self.arguments, "-o", self.out, *more]
@@ -87,7 +90,7 @@ class Trial:
             late = rng.random() < 0.7 and not self.checkpoints()  # most of a short run is start-up, so aim at the work
             process = self.under_way(*more) if late else self.start(*more)
             with suppress(subprocess.TimeoutExpired):
-                process.wait(rng.random() * self.seconds * (0.3 if late else 1))
+                process.wait(rng.random() * (self._seconds_of_work if late else self._seconds))
             with suppress(ProcessLookupError):
                 rng.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
             process.communicate(timeout=60)  # its workers hold the pipe too, so they must have ended

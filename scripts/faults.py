@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -58,9 +58,14 @@ class Trial:
         self.expected, ended = self.out.read_bytes(), time.monotonic()
         self._seconds, self._seconds_of_work = ended - started, ended - working
 
-    def start(self, *more: str, before: Callable[[], None] | None = None) -> subprocess.Popen:
+    def start(self, *more: str, file_limit: int | None = None) -> subprocess.Popen:
+        def set_up() -> None:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job would inherit a deaf ear
+            if file_limit is not None:
+                resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, file_limit))
+
         command = [*COMMAND, *self.arguments, "-o", self.out, *more]
-        return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=before)
+        return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=set_up)
 
     def checkpoints(self) -> list[Path]:
         return sorted(self.out.parent.glob(".*.work/*.part"))
@@ -115,8 +120,7 @@ class Trial:
         if tmpfs:
             free = os.statvfs(self.out.parent)
             ballast.write_bytes(bytes(free.f_bavail * free.f_frsize - room))
-        limit = None if tmpfs else lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-        messages = (process := self.start(*more, before=limit)).communicate()[1]
+        messages = (process := self.start(*more, file_limit=None if tmpfs else room)).communicate()[1]
         assert (process.returncode, self.out.read_bytes()) == (2, EARLIER), messages
         assert "could not be written" in messages.splitlines()[-1], messages
         assert "Traceback" not in messages, messages

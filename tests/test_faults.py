@@ -53,6 +53,28 @@ def test_a_signal_stops_the_run_with_its_status_and_keeps_the_work(trials, tmp_p
     assert json.loads((tmp_path / "summary.json").read_text())["counts"]["resumed_units"] > 0
 
 
+SWALLOWING = """
+import os, signal, time
+from gpu_transit.cli.signals import stop_on_signals
+stop_on_signals()
+try:
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(9)
+except BaseException:
+    pass
+try:
+    time.sleep(9)
+finally:
+    time.sleep(0.2)
+    print("tidied", flush=True)
+    os._exit(0)
+"""
+
+
+def test_a_signal_that_is_swallowed_comes_again_and_lets_the_run_tidy_up():
+    assert subprocess.check_output([sys.executable, "-c", SWALLOWING], text=True) == "tidied\n"
+
+
 def test_a_killed_runs_temporary_folder_goes_with_the_next(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr(tempfile, "tempdir", None)

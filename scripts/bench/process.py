@@ -56,7 +56,7 @@ class Stopwatch:
     def report(self) -> dict:
         cuda = sys.modules["torch"].cuda if "torch" in sys.modules else None
         found = {"stages": self.stages, "device_gb": cuda.max_memory_reserved() / 1e9 if cuda else 0}
-        if "ranking" in self.ended:
+        if {"ranking", "Building the graph"} <= self.ended.keys():
             found["loaded_to_ranked"] = self.ended["ranking"] - self.ended["Building the graph"]
         return found
 

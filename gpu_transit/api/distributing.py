@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import torch
 
 from gpu_transit.batch.digest import digest
-from gpu_transit.batch.job import Work
+from gpu_transit.batch.job import Job, Work
 from gpu_transit.batch.pools import Worker
 from gpu_transit.batch.scratch import Scratch
 from gpu_transit.compute.device import share_of_machine
@@ -26,12 +26,19 @@ MakeWorker = Callable[[Recipe, Taxonomy, Model], Worker]
 
 
 def scoring_work(
-    stage: str, size: int | None, make: partial, recipe: Recipe, graph: Taxonomy, model: Model, options: Options
+    job: Job,
+    stage: str,
+    size: int | None,
+    make: partial,
+    recipe: Recipe,
+    graph: Taxonomy,
+    model: Model,
+    options: Options,
 ) -> Work:
     """`make` is a `MakeWorker` with plain values bound to it. Every process calls it once."""
-    forests = [forest.to_bytes() for forest in model.forests.values()]
+    forests = (forest.to_bytes() for forest in model.forests.values())
     settings = make.func.__name__, make.args, recipe.strategy, options.get("judge"), model.method, model.parameters
-    key = digest(*arrays_of(graph), *forests, settings, graph.device.torch.type)
+    key = digest(*arrays_of(graph), *forests, settings, graph.device.torch.type) if job.needs_key else ""
 
     def elsewhere(scratch: Scratch) -> "Opener":
         scratch.share("graph.shared", lambda path: write_prepared(graph, path, derived_for(graph, recipe.method)))

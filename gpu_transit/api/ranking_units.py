@@ -24,7 +24,7 @@ def rank_in_units(
     shares = [share for n, share in enumerate(plan.candidates.shares(job.shard.of)) if job.shard.takes(n)]
     make = partial(_ranker, minimum, sorted(stop), plan.threshold, top)
     work = scoring_work(
-        "Scoring candidates", sum(s.work for s in shares), make, plan.recipe, graph, plan.model, options
+        job, "Scoring candidates", sum(s.work for s in shares), make, plan.recipe, graph, plan.model, options
     )
     best, tally = Best(top, plan.threshold), Counter[str]()
     units = (Unit(str(share), share.work, (share, best.floor)) for share in shares or [Share(0, 0)])

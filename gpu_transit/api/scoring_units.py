@@ -37,7 +37,9 @@ class ScoredRows:
     ) -> None:
         self._job, self._graph, self._rows, self._collect = job, graph, rows, collect
         size = (estimate_rows(rows) or 0) // job.shard.of or None
-        self._work = scoring_work("Scoring rows", size, partial(_scorer), recipe, graph, recipe.train(graph), options)
+        self._work = scoring_work(
+            job, "Scoring rows", size, partial(_scorer), recipe, graph, recipe.train(graph), options
+        )
         self._waiting: deque[pa.Table] = deque()
         self.about = {"job": self._work.key}
         self.tally = Counter[str]()

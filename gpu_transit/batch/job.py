@@ -74,6 +74,11 @@ class Job:
             threads = max(thread_count() // self.workers, 1)
             self._client = stack.enter_context(connected(address) if address else started(self.workers, threads))
 
+    @property
+    def needs_key(self) -> bool:
+        """Whether any work outlasts this call or leaves this process, and so has to be named."""
+        return self._out is not None or self._client is not None
+
     def _tidy(self, failure: object, *_: object) -> None:
         self._scratch.remove(keep_parts=bool(failure) and self._out is not None)
 

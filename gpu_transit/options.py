@@ -87,7 +87,7 @@ class LearningOptions(TypedDict, total=False):
         "TableLike | Sequence[TableLike] | None",
         Option(
             list[Path],
-            "Learn from a table with yes, no or vague in its label column. Repeatable.",
+            "Learn from a table with yes, broad, vague or no in its label column. Repeatable.",
             metavar="FILE",
             is_input=True,
         ),
@@ -121,7 +121,7 @@ class CandidateOptions(TypedDict, total=False):
         Option(
             int,
             "The fewest chains a → b → c that make a → c a candidate.",
-            shown_default="3; 1 on a small graph",
+            shown_default="1, as far as the graph's size affords; 3 for --method paper",
             range=Range(1),
         ),
     ]
@@ -140,6 +140,8 @@ class AcceptingOptions(CandidateOptions, total=False):
         float | None,
         Option(float, "Add as many as --labels supports at this precision, such as 0.9.", range=Range(0, 1)),
     ]
+    broad: bool
+    """False leaves out the edges that are true and tell next to nothing."""
 
 
 class BatchOptions(TypedDict, total=False):

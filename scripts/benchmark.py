@@ -64,7 +64,9 @@ class Benchmark:
         paper = [*shared, "--no-stop-concepts", "--method", "paper", *training]
         case["paper"] = self.command(*paper, repeats=repeats)
         teacher = ["--model", self.default_model] if large else training
-        case["default"] = self.command(*shared, "--no-stop-concepts", *teacher, repeats=repeats)
+        default = [*shared, "--no-stop-concepts", *teacher]
+        case["same"] = self.command(*default, "--min-intermediates", 3, repeats=repeats)
+        case["default"] = self.command(*default, repeats=repeats)
         if (edges or 0) * BASELINE_BYTES_PER_EDGE < MEMORY:
             self.inside("agreement", path, columns)
             case["paper"]["working"] = self.command(*paper, warm=True)["working"]

@@ -5,12 +5,11 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import HealthCheck, settings
-from pretend_gpu import PretendGpus
+from pretend_gpu import PretendGpus, forget_lasting_tables
 
 import gpu_transit as gt
 from gpu_transit.compute import choosing, primitives
 from gpu_transit.compute.choosing import choose_device
-from gpu_transit.lexicon.wordnet import wordnet_on
 
 HAS_GPU = torch.cuda.is_available()
 if not HAS_GPU:
@@ -46,7 +45,7 @@ def pretend_gpus(monkeypatch):
     monkeypatch.setattr(choosing, "find_spec", lambda name: None)
     with PretendGpus().installed(monkeypatch) as gpus:
         yield gpus
-    wordnet_on.cache_clear()  # its tables are on cards that are gone
+    forget_lasting_tables()  # they are on cards that are gone
 
 
 @pytest.fixture

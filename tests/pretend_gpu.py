@@ -13,11 +13,21 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 from gpu_transit.compute.gpu_memory import ALLOCATOR_SLACK
+from gpu_transit.lexicon.wordnet import wordnet_on
+from gpu_transit.models.student import student_on
+from gpu_transit.scoring.default import network
+from gpu_transit.scoring.default.senses import senses_on
 
 CPU = torch.device("cpu")
 _ACROSS_DEVICES = {"__set__", "_has_compatible_shallow_copy_type"}  # how a module moves its parameters
 _SORTING = {"sort", "argsort", "unique", "topk", "isin"}
 _SORTING_BYTES = 24  # for each element, beside the results: the positions, and a second buffer for keys and positions
+
+
+def forget_lasting_tables():
+    """Those that stay on a device from one run to the next."""
+    for cached in (wordnet_on, senses_on, student_on, network._tensors):
+        cached.cache_clear()
 
 
 class Card:

@@ -94,11 +94,10 @@ def test_only_confident_edges_are_added_and_the_summary_says_prior(example, defa
 def test_any_pair_gets_a_score(example, default_model, caplog):
     pairs = [("dog", "animal"), ("animal", "dog"), ("dog", "idea"), ("dog", "dog"), ("dog", "zzz"), ("", "dog")]
     with caplog.at_level(logging.INFO, "gpu_transit"):
-        edge, backwards, unrelated, *undefined = scores_of(example, pairs, model=default_model)
-    assert edge > 0.7 > 0.2 > max(backwards, unrelated) >= min(backwards, unrelated) > 0
-    assert undefined == [0, 0, 0]
+        edge, backwards, unrelated, itself, unknown, empty = scores_of(example, pairs, model=default_model)
+    assert edge > 0.7 > 0.2 > max(backwards, unrelated, unknown) >= min(backwards, unrelated, unknown) > 0
+    assert itself == empty == 0
     assert "2 have an unknown term" in caplog.text
-    assert scores_of(example, [("zzz", "yyy")], model=default_model) == [0]
 
 
 @pytest.mark.parametrize("rows", [[("a", "b", 1)], [("a", "b", 1), ("b", "c", 1)], [("a", "b", 1), ("b", "a", 1e90)]])
@@ -113,7 +112,7 @@ def test_hidden_terms_give_wordnet_no_say(example):
     seen, blind = (
         Signals(Features(graph), a, None).table(a, c) for graph in (example, example.without_wordnet(["Dog", "animal"]))
     )
-    for name in ("wordnet_own", "wordnet_inherited", "c_in_wordnet", "c_senses"):
+    for name in ("wordnet_own", "c_in_wordnet"):
         assert float(seen[name]) > 0 == float(blind[name])
 
 
@@ -136,5 +135,5 @@ def test_a_model_file_keeps_its_method(example, default_model, paper_model, tmp_
 def test_quality_on_judged_pairs(hearst, data):
     judged = read_queries(data / "judged/pairs.tsv").table
     yes = np.array(judged["label"]) == "yes"
-    for method, floor in (("paper", 0.35), ("default", 0.58)):
+    for method, floor in (("paper", 0.35), ("default", 0.8)):
         assert average_precision_score(yes, gt.score(hearst, judged, method=method)["score"]) >= floor

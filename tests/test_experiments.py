@@ -7,12 +7,13 @@ import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
-import fit_prior
 import judge
 import numpy as np
 import pyarrow as pa
 import pytest
+import torch
 from graphs import edges_of, rows_of
+from training import calibrating
 from typer.testing import CliRunner
 
 import gpu_transit as gt
@@ -21,14 +22,12 @@ from gpu_transit.experiments import hypernymy, liang
 from gpu_transit.experiments.answer_sheets import read_answer_sheet, write_answer_sheet
 from gpu_transit.experiments.config import read_config
 from gpu_transit.experiments.findings import Findings, Plot, Table
-from gpu_transit.experiments.labelled_sample import LabelledSample, silenced
+from gpu_transit.experiments.labelled_sample import LabelledSample
 from gpu_transit.experiments.remedies import retold
 from gpu_transit.experiments.report import write_report
 from gpu_transit.experiments.ritter import Answer, curve, recall_at
 from gpu_transit.experiments.semeval import reciprocal_rank
 from gpu_transit.scoring.default.declaring import Group
-from gpu_transit.scoring.default.parameters import Parameters, Prior
-from gpu_transit.scoring.default.signals import SIGNALS, names_in
 
 ROOT = Path(__file__).parents[1]
 
@@ -201,20 +200,21 @@ def test_a_labelled_pair_is_found_however_it_is_spelled(example):
         LabelledSample(example, labels(["dog", "cat"], ["mammal", "mammal"], sampling_weight=[1, 9]), 0)
 
 
-def test_the_ablation_silences_each_group_of_the_one_list(default_model):
-    for group in Group:
-        prior = Parameters.of(silenced(default_model, group)).prior
-        assert SIGNALS.keys() - prior.evidence.weights.keys() - prior.ceiling.weights.keys() == set(names_in(group))
+def test_the_ablation_shows_which_group_the_labels_follow(example, default_model):
+    best, worst = (gt.complete(example, model=default_model, top=10**6).edges[::step][:150] for step in (1, -1))
+    said = pa.concat_tables([best, worst]).append_column("label", pa.array(["yes"] * 150 + ["no"] * 150))
+    figures = LabelledSample(example, said, 0).ablation(default_model)
+    assert list(figures) == list(Group)
+    assert min(figures, key=figures.get) == Group.WORDS
 
 
-def test_the_fitting_script_finds_a_planted_signal_among_the_shipped_ones():
-    signals = np.random.default_rng(0).normal(size=(400, len(SIGNALS)))
-    yes = signals[:, list(SIGNALS).index("vote")] > 0
-    data = {"signals": signals, "label": np.where(yes, "yes", "no"), "hidden": np.zeros(400, bool)}
-    fitted = Prior.of(fit_prior.Problem(data).prior())
-    assert max(fitted.evidence.weights, key=fitted.evidence.weights.get) == "vote"
-    assert fitted.evidence.weights.keys() == Prior.shipped().evidence.weights.keys()
-    assert fitted.ceiling.weights.keys() == Prior.shipped().ceiling.weights.keys()
+def test_the_fitting_script_finds_a_planted_interaction():
+    first, second, noise = torch.randn(3, 3000, generator=torch.Generator().manual_seed(0))
+    label = np.where(first * second > 0, "broad", "vague")
+    columns = {"words": first, "vote": second, "edge": noise}
+    examples = calibrating.Examples(columns, label, label, label, np.ones(3000), np.zeros(3000, bool))
+    network = calibrating.fit_network(examples.select(np.arange(2000)), list(columns), units=8)
+    assert ((network(columns) > 0).numpy() == examples.is_true)[2000:].mean() > 0.9
 
 
 def test_a_hit_counts_only_at_a_rank_that_the_gold_answers_reach():
@@ -247,7 +247,9 @@ def test_average_precision_follows_hypernymysuite(benchmark):
     val = ["bee False val", "dog True val", "qq False val"]
     test = ["Geese True test", "cat False test", "dogs True test", "ant False test"]
     # "Geese" is known, and scores as "goose". "dogs" is unknown and gets the 0.3 of "bee", so it comes third.
-    assert benchmark("label fold", *val, *test) == pytest.approx((1 + 2 / 3) / 2)
+    figures = benchmark("label fold", *val, *test)
+    assert figures.of_known_terms == pytest.approx((1 + 2 / 3) / 2)
+    assert figures.of_any_phrase == 1
     with pytest.raises(gt.InputError, match="val fold"):
         benchmark("label fold", *test)
 
@@ -260,7 +262,7 @@ def test_rank_correlation_follows_hypernymysuite(benchmark):
     train = ["ant N 9 train", "dog N 5 train", "goose N 1 train", "qq N 1 train", "bee V 1 train"]
     test = ["bee N 2 test", "cat n 1 test", "qq N 3 test", "goose N 4 test", "ant V 9 test"]
     # "qq" gets 0.7, so only the first two of the four nouns change places: 1 - 6 * 2 / (4 * 15).
-    assert benchmark("pos score fold", *train, *test) == pytest.approx(0.8)
+    assert benchmark("pos score fold", *train, *test).of_known_terms == pytest.approx(0.8)
 
 
 @pytest.mark.slow

@@ -58,11 +58,14 @@ def test_wordnet_comes_first_unless_it_is_ignored():
 
 
 def test_without_wordnet_a_terms_own_entry_is_no_signal_either():
-    def ask(term):
-        rows = [(low, high, 3) for low in (term, "dog", "cat") for high in ("pet", "animal")] + [("pet", "animal", 2)]
-        return rows_of(gt.hypernyms(as_table(rows), term, wordnet=False), "hypernym", "score")
+    rows = [(low, high, 3) for low in ("ferret", "dog", "cat") for high in ("pet", "animal")] + [("pet", "animal", 2)]
+    graph = gt.load(as_table(rows))
 
-    assert ask("ferret") == ask("ferrzt") != []
+    def ask(graph, wordnet):
+        return rows_of(gt.hypernyms(graph, "ferret", wordnet=wordnet), "hypernym", "score")
+
+    assert ask(graph, wordnet=False) == ask(graph.without_wordnet(["ferret"]), wordnet=False) != []
+    assert ask(graph, wordnet=False) != ask(graph, wordnet=True)
 
 
 def test_the_default_answers_from_heads_and_lookalikes(finder, caplog):

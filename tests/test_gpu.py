@@ -11,12 +11,12 @@ import pyarrow as pa
 import pytest
 import torch
 from graphs import as_table, edges_of, random_rows
+from pretend_gpu import forget_lasting_tables
 
 import gpu_transit as gt
 from gpu_transit.compute import choosing, cudf_use
 from gpu_transit.compute.choosing import choose_device, worker_device
 from gpu_transit.events import watch
-from gpu_transit.lexicon.wordnet import wordnet_on
 from gpu_transit.models import hmm
 from gpu_transit.tasks import doctor as doctor_module
 from gpu_transit.taxonomy import numbering
@@ -29,9 +29,9 @@ HUB = as_table(
 
 
 def least_memory(source, gpu, **options):
-    """As `check` prints it. The WordNet tables that it leaves on the GPU must not be a head start."""
+    """As `check` prints it. The tables that it leaves on the GPU must not be a head start."""
     least = gt.check(source, device=gpu, **options).memory["least"]
-    wordnet_on.cache_clear()
+    forget_lasting_tables()
     torch.cuda.empty_cache()
     return least
 

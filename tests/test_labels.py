@@ -2,6 +2,8 @@
 
 import csv
 import zlib
+from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -160,7 +162,7 @@ def test_a_sheet_without_its_wrong_rows_is_no_sample(example, labels, fate, wron
 
 def test_a_sheet_may_be_stopped_split_sorted_or_have_a_few_gaps(example, labels):
     sheets = [labels[:100].sort_by("hypernym"), labels[100:300].filter(np.arange(200) % 9 > 0)]
-    assert all(gt.train(example, labels=sheets).parameters["learned"]["weight"])
+    assert all(gt.train(example, labels=sheets).parameters["labelled"]["weight"])
 
 
 def test_confirmed_pairs_that_are_no_candidates_are_counted(caplog):
@@ -184,25 +186,35 @@ def test_a_graphs_digest_is_the_same_in_every_release():
     ]
 
 
-def test_a_released_model_and_sheet_keep_their_labels():
+def test_a_released_model_and_sheet_keep_their_labels(tmp_path):
+    """The file's weights were for other signals, so its labels are learned from again."""
     graph = gt.load(RELEASED / "edges.tsv", device="cpu")
-    stored = pyarrow.csv.read_csv(
-        RELEASED / "labelled-1.scores.tsv", parse_options=pyarrow.csv.ParseOptions(delimiter="\t")
-    )
-    for given, tolerance in (
-        ({"model": RELEASED / "labelled-1.model"}, 2e-6),
-        ({"labels": RELEASED / "sheet-1.csv"}, 3e-3),
-    ):
-        assert gt.score(graph, stored, **given)["score"].to_numpy() == pytest.approx(stored["score"], abs=tolerance)
-        assert gt.complete(graph, precision=0.7, **given).measured_precision.precision >= 0.7
+    model, sheet = {"model": RELEASED / "labelled-1.model"}, {"labels": RELEASED / "sheet-1.csv"}
+    pairs = gt.complete(graph, top=10**6).edges
+    from_model, from_sheet = (gt.score(graph, pairs, **given)["score"].to_numpy() for given in (model, sheet))
+    assert from_model == pytest.approx(from_sheet, abs=3e-3)
+    assert np.abs(from_model - pairs["score"].to_numpy())[(from_model > 0) & (from_model < 1)].mean() > 0.02
+
+    said = pyarrow.csv.read_csv(RELEASED / "sheet-1.csv")
+    expected = [float(label == "yes") for label in said["label"].to_pylist()]
+    gt.load_model(RELEASED / "labelled-1.model").save(tmp_path / "again")
+    for path in (RELEASED / "labelled-1.model", tmp_path / "again"):
+        assert gt.complete(graph, precision=0.7, model=path).measured_precision.precision >= 0.7
+        for taxonomy in (graph, as_table([("some", "other", 1)])):
+            assert gt.score(taxonomy, said, model=path)["score"].to_pylist() == expected
+
+
+def test_labels_are_learned_from_again_under_another_prior(example, learned):
+    stored = learned.parameters["learned"] | {"prior": "an older one", "weights": {"a dropped signal": 9.0}}
+    stale = replace(learned, parameters=learned.parameters | {"learned": stored})
+    assert gt.complete(example, model=stale, **WIDE) == gt.complete(example, model=learned, **WIDE)
 
 
 def test_only_so_many_hypernyms_are_compared_with_one_another(example, labels, monkeypatch):
     """That keeps memory in proportion to the labels. The others still learn from their own."""
     monkeypatch.setattr(posterior, "MOST_SPREADING", 20)
     model = gt.train(example, labels=labels[:900])
-    learned = model.parameters["learned"]
-    assert len({c for c, spreads in zip(learned["hypernym"], learned["spreads"], strict=True) if spreads}) == 20
+    assert len(set(compress(model.parameters["labelled"]["hypernym"], model.parameters["learned"]["spreads"]))) == 20
     right = np.array(labels["label"][900:]) == "yes"
     before, after = (gt.score(example, labels[900:], **given)["score"].to_numpy() for given in ({}, {"model": model}))
     assert np.abs(after - right).mean() < 0.7 * np.abs(before - right).mean()
@@ -224,7 +236,7 @@ def test_thresholds_keep_their_promise_on_average():
 def test_a_second_sheet_asks_about_new_pairs(example, labels, learned):
     second = gt.sample(example, model=learned, n=300, **WIDE)
     assert not set(rows_of(second, *PAIR)) & set(rows_of(labels, *PAIR))
-    assert len(gt.train(example, labels=[labels[:50], filled(second)]).parameters["learned"]["yes"]) == 350
+    assert len(gt.train(example, labels=[labels[:50], filled(second)]).parameters["labelled"]["yes"]) == 350
 
 
 def test_labels_move_scores_alike_on_every_device(device, default_model):
@@ -253,7 +265,7 @@ def test_a_sheet_survives_a_spreadsheet(tmp_path):
     with open(tmp_path / "sheet.csv", "w", encoding="utf-8-sig", newline="") as file:
         body = [[*row[:3], answer, row[4].replace(".", ","), row[5]] for row, answer in zip(rows, answers, strict=True)]
         csv.writer(file, delimiter=";").writerows([["My labels", "", "", "", "", ""], map(str.title, header), *body])
-    learned = gt.train(taxonomy, labels=tmp_path / "sheet.csv").parameters["learned"]
+    learned = gt.train(taxonomy, labels=tmp_path / "sheet.csv").parameters["labelled"]
     terms = [row[0].removeprefix("'") for row in rows]
     assert dict(zip(learned["hyponym"], learned["yes"], strict=True)) == dict(
         zip(terms, [True] * 4 + [False] * 5 + [True], strict=False)

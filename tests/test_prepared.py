@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from graphs import as_table, counting_stages, edges_of, load_rows, random_rows, rows_of
+from graphs import as_table, counting_stages, edges_of, load_rows, random_rows
 
 import gpu_transit as gt
 from gpu_transit.taxonomy import prepared
@@ -106,7 +106,6 @@ def test_files_of_each_released_format_version_open():
         {"self-loop": 1},
     )
     assert gt.ancestors(graph, "Poodle", threshold=0)["hypernym"].to_pylist() in (["dog", "animal"], ["animal", "dog"])
-    best = gt.complete(gt.EXAMPLE, model=RELEASED / "default-1.model", top=1).edges
-    assert rows_of(best, "hyponym", "hypernym", "score") == [
-        ("dairy cattle", "mammal", pytest.approx(0.991657, abs=1e-3))
-    ]
+    released = gt.load_model(RELEASED / "default-1.model")
+    assert gt.complete(gt.EXAMPLE, model=released).added == pytest.approx(gt.complete(gt.EXAMPLE).added, rel=0.05)
+    assert gt.explain(gt.EXAMPLE, "dairy cattle", "mammal", model=released).intermediates["vote"].null_count == 0

@@ -8,20 +8,24 @@ import pytest
 import torch
 from default_reference import DefaultGraph, corrected_odds
 from graphs import as_table, load_rows, random_rows
+from scipy.special import expit, logit
 from test_paper import predict
 
 import gpu_transit as gt
 from gpu_transit.lexicon.stop import stop_concepts
+from gpu_transit.scoring.default import default_scorer
+from gpu_transit.scoring.default.declaring import Group
 from gpu_transit.scoring.default.factors import factors
 from gpu_transit.scoring.default.fitting import signals_of
-from gpu_transit.scoring.default.parameters import Prior
-from gpu_transit.scoring.default.signals import SIGNALS
+from gpu_transit.scoring.default.prior import shipped_prior
+from gpu_transit.scoring.default.signals import CHEAP, SIGNALS, names_in
 
 ROWS = [
     *random_rows(4, terms=20, edges=90),
     *(("zorb dog", c, n) for c, n in (("dog", 3), ("animal", 1), ("person", 1))),
     *(("zorblat", "zorb dog", 2), ("quux", "zorblat", 1), ("tank", "person", 4), ("cook", "person", 2)),
 ]
+TOLERANCES = {"words": 0.1, "c_broad": 0.04}  # a tie in the student's rounding may fall either way
 
 
 def reference_for(graph):
@@ -44,18 +48,37 @@ def test_every_signal_matches_the_reference(device, paper_model):
     got = signals_of(graph, forest, *ends(graph, pairs))
     assert got.keys() == expected[0].keys() == SIGNALS.keys()
     for name, column in got.items():
-        assert column.tolist() == pytest.approx([row[name] for row in expected], abs=2e-3), name
+        assert column.tolist() == pytest.approx([row[name] for row in expected], abs=TOLERANCES.get(name, 2e-3)), name
     assert [name for name, column in got.items() if not column.any()] == ["no_vote"]
-    assert signals_of(graph, None, *ends(graph, pairs))["no_vote"].tolist() == [row["chained"] for row in expected]
+    assert signals_of(graph, None, *ends(graph, pairs))["no_vote"].tolist() == [
+        row["chained_once"] > 0 for row in expected
+    ]
 
 
-def test_the_shipped_prior_weighs_each_signal_where_it_is_declared():
-    for factor, linear in vars(Prior.shipped()).items():
-        assert linear.weights.keys() == {name for name, signal in SIGNALS.items() if factor in signal.factors}
+def test_the_shipped_prior_reads_the_declared_signals():
+    for blend, declared in ((shipped_prior().screen, CHEAP), (shipped_prior().full, SIGNALS)):
+        assert set(blend.reading.signals) == declared.keys() - {"legibility"}
+        assert set(blend.blind.signals) == declared.keys() - set(names_in(Group.WORDS))
+
+
+def test_the_prior_mixes_two_plain_networks_by_legibility():
+    def plainly(network, columns):
+        table = np.stack([columns[name] for name in network.signals], 1)
+        inputs = np.clip((table - network.means) / network.spreads, -8, 8)
+        units = np.maximum(inputs @ np.array(network.hidden).T + network.biases, 0) / 1024
+        odds = network.bias + (inputs @ network.direct + units @ network.output) / 1024
+        return logit(np.maximum(expit(odds) * network.ceiling, 1e-15))
+
+    columns = dict(zip(SIGNALS, torch.rand(len(SIGNALS), 90, generator=torch.Generator().manual_seed(0)), strict=True))
+    columns["legibility"] = share = torch.tensor([0, 0.3, 1] * 30)
+    prior = shipped_prior().full
+    expected = share.numpy() * plainly(prior.reading, columns) + (1 - share.numpy()) * plainly(prior.blind, columns)
+    assert prior(columns).numpy() == pytest.approx(expected, abs=0.01)
 
 
 @pytest.mark.parametrize("sampled", [0, 25, 40])
-def test_the_correction_matches_the_reference(sampled):
+def test_the_correction_matches_the_reference(sampled, monkeypatch):
+    monkeypatch.setattr(default_scorer, "HOPELESS", 1e-12)
     graph, rng = gt.load(as_table(ROWS)), random.Random(sampled)
     reference = reference_for(graph)
     pairs = rng.sample(reference.candidates(1), 70)
@@ -65,7 +88,7 @@ def test_the_correction_matches_the_reference(sampled):
     labels = as_table(rows, ["hyponym", "hypernym", "label", "sampling_weight"])
 
     columns = signals_of(graph, None, *ends(graph, pairs))
-    prior = Prior.shipped()(columns).cpu().numpy()
+    prior = shipped_prior().full(columns).cpu().numpy()
     signals = torch.stack(list(columns.values()), 1).cpu().double().numpy()
     expected = 1 / (1 + np.exp(-corrected_odds(reference, pairs, prior, signals, yes, is_sampled)))
     got = gt.score(graph, as_table(pairs, ["hyponym", "hypernym"]), labels=labels)["score"].to_numpy()

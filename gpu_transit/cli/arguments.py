@@ -22,17 +22,23 @@ EdgesOut = Annotated[
 TextField = Annotated[str, Option(help="The field or column that holds a record's text.")]
 SkipBadRecords = Annotated[bool, Option("--skip-bad-records", help="Count broken records instead of stopping at one.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-_NoStopConcepts = Annotated[bool, Option("--no-stop-concepts", help="Let any term end an edge.")]
+_SWITCHES = {
+    "stop_concepts": "Let any term end an edge.",
+    "broad": "Leave out edges that are true and tell next to nothing, such as huxley → person.",
+}
+"""The options that a `--no-` flag turns off, with its help."""
 
 
 def shared_parameters(*wanted: type | str) -> list[Parameter]:
     """For options that are given by name, or by their group."""
     names = [name for one in wanted for name in ([one] if isinstance(one, str) else one.__annotations__)]
     parameters = [_parameter(name) for name in names if name in OPTIONS]
-    if "stop_concepts" in names:
-        switch = Parameter("no_stop_concepts", Parameter.KEYWORD_ONLY, default=False, annotation=_NoStopConcepts)
-        parameters.append(switch)
-    return parameters
+    return parameters + [_switch(name) for name in names if name in _SWITCHES]
+
+
+def _switch(name: str) -> Parameter:
+    declared = Option(flag(f"no_{name}"), help=_SWITCHES[name])
+    return Parameter(f"no_{name}", Parameter.KEYWORD_ONLY, default=False, annotation=Annotated[bool, declared])
 
 
 def _parameter(name: str) -> Parameter:

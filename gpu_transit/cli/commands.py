@@ -60,6 +60,8 @@ def command(*shared: type | str) -> Callable[[Callable[..., None]], None]:
                 raise InputError("--stop-concepts and --no-stop-concepts contradict each other. Pass one of them.")
             if "stop_concepts" in given:
                 given["stop_concepts"] = False if given.pop("no_stop_concepts") else given["stop_concepts"] or True
+            if "no_broad" in given:
+                given["broad"] = not given.pop("no_broad")
             if given.get("memory"):
                 give_memory_back(parse_size(given["memory"]))
             try:
@@ -140,7 +142,7 @@ def sample(
     n: Annotated[int, Option("-n", help="How many rows to draw.")] = 300,
     **options: Any,
 ) -> None:
-    """Write a sheet of candidates to label yes, no or vague, for --labels."""
+    """Write a sheet of candidates to label yes, broad, vague or no, for --labels."""
     gpu_transit.sample(taxonomy, out, n=n, **options)
 
 

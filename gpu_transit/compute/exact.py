@@ -3,10 +3,9 @@
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.rows import take
-
 BYTE = 127
 _SUM_UNIT = 1 << 30
+_CACHED_ROWS = 2048
 
 
 def to_bytes(fractions: Tensor) -> Tensor:
@@ -14,20 +13,19 @@ def to_bytes(fractions: Tensor) -> Tensor:
     return (fractions * BYTE).round_().to(torch.int8)
 
 
-def dots(left: Tensor, x: Tensor, right: Tensor, y: Tensor) -> Tensor:
-    """The dot product of `left[x[i]]` and `right[y[i]]`, which are rows from `to_bytes`."""
-    return take(left, x).float().mul_(take(right.float(), y)).sum(1) * (1 / BYTE**2)
-
-
-def row_sums(table: Tensor) -> Tensor:
-    """[rows, 1] of a float32 table. It adds in float64, where the order leaves no trace after rounding."""
-    return table.sum(1, keepdim=True, dtype=torch.float64).float()
+def in_cached_parts(table: Tensor) -> tuple[Tensor, ...]:
+    """Its rows, so few at a time that what a CPU works out from them stays in its cache."""
+    return (table,) if table.is_cuda else table.split(_CACHED_ROWS)
 
 
 def unit_rows(table: Tensor) -> tuple[Tensor, Tensor]:
-    """The rows scaled to length 1, and their lengths."""
-    lengths = row_sums(table.square()).sqrt_()
-    return table / lengths.clamp(min=1e-30), lengths[:, 0]
+    """Scale the rows of a float32 table to length 1, in place. Returns it, and the lengths that they had.
+
+    It adds in float64, where the order leaves no trace after rounding.
+    """
+    squares = torch.cat([part.square().sum(1, dtype=torch.float64) for part in in_cached_parts(table)])
+    lengths = squares.float().sqrt_()
+    return table.div_(lengths.clamp(min=1e-30)[:, None]), lengths
 
 
 class Totals:

@@ -145,6 +145,10 @@ class Rows:
         offsets = take(offsets_of(keep, torch.int32), self.offsets).long()
         return Rows(offsets, take(slot, take(self.columns, kept)), width), kept
 
+    def keep(self, is_kept: Tensor) -> "Rows":
+        """Just the entries that a mask marks."""
+        return Rows(take(offsets_of(is_kept), self.offsets), self.columns[is_kept], self.width)
+
     def transpose(self, owners: Tensor | None = None) -> tuple["Rows", Tensor]:
         """The transposed matrix, and the position that each of its entries has in this one."""
         rows, order = torch.sort(self.columns, stable=True)

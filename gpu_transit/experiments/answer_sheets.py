@@ -18,7 +18,7 @@ Pair = tuple[str, str]
 Nouns = dict[str, str]
 """The phrases that are asked about, each with one of `NOUN_KINDS`."""
 Verdicts = dict[Pair, str]
-"""yes, no or vague, for the pairs that have a label."""
+"""yes, broad, vague or no, for the pairs that have a label."""
 
 
 def read_answer_sheet(path: Path, keep_case: bool) -> tuple[Nouns, Verdicts]:

@@ -40,6 +40,12 @@ class Scored(NamedTuple):
     """train, val or test."""
 
 
+class Figures(NamedTuple):
+    of_any_phrase: float
+    of_known_terms: float
+    """As for a model whose vocabulary is the graph's."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class HypernymySettings(OnTaxonomy):
     benchmarks: Path
@@ -56,24 +62,35 @@ def run_hypernymy(settings: HypernymySettings, sweep: Sweep) -> Findings:
     headline: dict[str, Cell] = {}
     rows = []
     for name, (file, published) in BENCHMARKS.items():
-        headline[name] = evaluate_benchmark(graph, settings.benchmarks / file, settings.seed)
-        rows.append({"benchmark": name, "gpu-transit": headline[name], "SVD of PPMI, on the Hearst graph": published})
+        figures = evaluate_benchmark(graph, settings.benchmarks / file, settings.seed)
+        headline[name] = figures.of_any_phrase
+        rows.append(
+            {
+                "benchmark": name,
+                "gpu-transit": figures.of_any_phrase,
+                "held to the graph's terms": figures.of_known_terms,
+                "SVD of PPMI, on the Hearst graph": published,
+            }
+        )
     note = (
         "On the test folds: Spearman's ρ for HyperLex, and average precision for the rest. "
-        "The sets' terms are hidden from WordNet."
+        "The sets' terms are hidden from WordNet. The student has seen those terms, but none of the pairs."
     )
     return Findings(headline, {"benchmarks": Table("Against Roller et al. 2018", rows, note)})
 
 
-def evaluate_benchmark(graph: Taxonomy, path: Path, seed: int) -> float:
+def evaluate_benchmark(graph: Taxonomy, path: Path, seed: int) -> Figures:
     """hypernymysuite's figure for the nouns of the test fold."""
     table = read_queries(path).table
     if "pos" in table.column_names:
         table = table.filter(pc.equal(pc.utf8_lower(table["pos"]), "n"))
     scored = _score_pairs(graph, table, seed)
+    views = scored._replace(known=np.ones_like(scored.known)), scored
     if "score" in table.column_names:
-        return rank_correlation(scored, table["score"].cast(pa.float64()).to_numpy())
-    return average_precision(scored, pc.equal(table["label"], "True").to_numpy())
+        grades = table["score"].cast(pa.float64()).to_numpy()
+        return Figures(*(rank_correlation(view, grades) for view in views))
+    yes = pc.equal(table["label"], "True").to_numpy()
+    return Figures(*(average_precision(view, yes) for view in views))
 
 
 def rank_correlation(scored: Scored, grades: np.ndarray) -> float:

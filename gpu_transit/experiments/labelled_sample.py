@@ -1,12 +1,11 @@
 """Measures of a scorer on labelled pairs that nothing was fitted on."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from sklearn.metrics import average_precision_score
 
+from gpu_transit.compute.rows import where
 from gpu_transit.errors import InputError
 from gpu_transit.events import stage
 from gpu_transit.files.read import TableLike
@@ -14,8 +13,11 @@ from gpu_transit.labelling.label_sheets import WEIGHT, read_label_sheet
 from gpu_transit.labelling.labels import term_ids
 from gpu_transit.models.model import Model
 from gpu_transit.scoring.default.declaring import Group
-from gpu_transit.scoring.default.parameters import Linear, Parameters, Prior
+from gpu_transit.scoring.default.fitting import signals_of
+from gpu_transit.scoring.default.parameters import Parameters
+from gpu_transit.scoring.default.prior import shipped_prior
 from gpu_transit.scoring.default.signals import names_in
+from gpu_transit.scoring.paper.forests import TRIPLES
 from gpu_transit.tasks.complete import complete
 from gpu_transit.tasks.score import score
 from gpu_transit.tasks.train import train
@@ -25,11 +27,12 @@ FOLDS = 5
 MIN_INTERMEDIATES = 3
 """Of the candidates that methods are compared on."""
 
+_LABELS = "yes", "broad", "vague", "no"
 _CALIBRATION_CUTS = 0.05, 0.15, 0.3, 0.45, 0.6, 0.75, 0.9
 
 
 class LabelledSample:
-    """A uniform sample of a graph's candidates, labelled yes, vague or no."""
+    """A uniform sample of a graph's candidates, labelled yes, broad, vague or no."""
 
     def __init__(self, graph: Taxonomy, source: TableLike, seed: int) -> None:
         sheet = read_label_sheet(source)
@@ -41,7 +44,7 @@ class LabelledSample:
         self.graph = graph
         self.seed = seed
         self.labels = sheet.verdicts
-        self.yes = sheet.verdicts == "yes"
+        self.yes = sheet.is_true
         hyponyms, hypernyms = (_as_the_graph_spells(graph, cells) for cells in sheet.ends())
         weights = np.ones(len(self.yes))  # without them, no precision is measured on the labels
         self.table = pa.table({"hyponym": hyponyms, "hypernym": hypernyms, "label": self.labels, WEIGHT: weights})
@@ -60,8 +63,8 @@ class LabelledSample:
     def verdicts(self, added: np.ndarray) -> dict[str, float]:
         """How many of the labelled pairs were added, and the share of each label among them."""
         labels = self.labels[added]
-        shares = {label: float((labels == label).sum() / max(len(labels), 1)) for label in ("yes", "vague", "no")}
-        return {"judged": len(labels), **shares}
+        shares = {label: float((labels == label).sum() / max(len(labels), 1)) for label in _LABELS}
+        return {"judged": len(labels), "true": shares["yes"] + shares["broad"], **shares}
 
     def recall(self, added: np.ndarray) -> float:
         return float((added & self.yes).sum() / max(self.yes.sum(), 1))
@@ -72,6 +75,7 @@ class LabelledSample:
         return {
             "ap": self.ap(self.scores(model)),
             "added": len(result.edges),
+            "marked broad": result.broad,
             "expected": result.expected_precision,
             **self.verdicts(added),
             "recall": self.recall(added),
@@ -104,9 +108,10 @@ class LabelledSample:
     def cross_validated_ap(self, judge: str | None = None) -> float:
         """From the held-out scores that training on all the labels makes anyway, in ten folds."""
         model = train(self.graph, labels=self.table, judge=judge, seed=self.seed)
-        learned = Parameters.of(model).learned
-        assert learned
-        return float(average_precision_score(learned.yes, learned.held_out))
+        parameters = Parameters.of(model)
+        assert parameters.labelled
+        assert parameters.learned
+        return float(average_precision_score(parameters.labelled.yes, parameters.learned.held_out))
 
     def promise(self, precision: float) -> dict[str, float]:
         """Train and choose the threshold without a fold, and see what is added of that fold."""
@@ -132,28 +137,24 @@ class LabelledSample:
         return figures | self.verdicts(added) | {"recall": self.recall(added)}
 
     def ablation(self, model: Model) -> dict[str, float]:
-        """AP with each group of signals silenced and the other weights as they are."""
-        return {group.value: self.ap(self.scores(silenced(model, group))) for group in Group}
+        """AP of the full prior with each group of signals held at its mean, and the weights as they are."""
+        a, c = (self.graph.ids(self.table[end]) for end in ("hyponym", "hypernym"))
+        known = where((a >= 0) & (c >= 0))
+        columns = signals_of(self.graph, model.forests.get(TRIPLES), a[known], c[known])
+        figures = {}
+        for group in Group:
+            means = {name: columns[name].mean().expand(len(known)) for name in names_in(group)}
+            odds = shipped_prior().full(columns | means).cpu().numpy()
+            figures[group.value] = float(average_precision_score(self.yes[known.cpu().numpy()], odds))
+        return figures
 
     def calibration(self, scores: np.ndarray) -> tuple[list[float], list[float]]:
-        """The mean score, and the share labelled yes, in each band of scores that has a pair."""
+        """The mean score, and the share that is true, in each band of scores that has a pair."""
         band = np.digitize(scores, _CALIBRATION_CUTS)
         bands = [band == number for number in np.unique(band)]
         mean_scores = [float(scores[rows].mean()) for rows in bands]
         yes_shares = [float(self.yes[rows].mean()) for rows in bands]
         return mean_scores, yes_shares
-
-
-def silenced(model: Model, group: Group) -> Model:
-    """The model's prior, with no weight for the group's signals in either factor."""
-    names = names_in(group)
-
-    def without(factor: Linear) -> Linear:
-        return Linear(factor.bias, {name: weight for name, weight in factor.weights.items() if name not in names})
-
-    prior = Parameters.of(model).prior
-    parameters = Parameters(Prior(without(prior.evidence), without(prior.ceiling)))
-    return replace(model, parameters=parameters.to_json())
 
 
 def _as_the_graph_spells(graph: Taxonomy, cells: pa.ChunkedArray) -> pa.ChunkedArray:

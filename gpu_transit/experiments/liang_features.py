@@ -9,6 +9,7 @@ from gpu_transit.experiments.findings import Cell, Plot, Table
 from gpu_transit.experiments.folds import LabelledSet, best_features, chi_squared
 from gpu_transit.experiments.liang_published import PAPER, PAPER_FEATURES, PAPER_MEANS, PAPER_SIM
 from gpu_transit.pairs.candidates import Candidates
+from gpu_transit.pairs.reach import Reach
 from gpu_transit.scoring.paper.triple_features import FEATURES
 from gpu_transit.taxonomy.graph import Taxonomy
 
@@ -19,7 +20,7 @@ _PERCENTILES = np.linspace(0, 1, 101)
 
 
 def direct_frequencies(graph: Taxonomy) -> Plot:
-    candidates = Candidates(graph, 1, graph.ids([]))
+    candidates = Candidates(graph, Reach(1), graph.ids([]))
     missing = sum(candidates.map(lambda triples: len(triples.a)))
     is_chained = overlaps(graph.device, graph.up, graph.hyponym, graph.down, graph.hypernym) > 0
     counts, pairs = graph.count[is_chained].ceil().unique(return_counts=True)

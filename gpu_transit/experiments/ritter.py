@@ -23,6 +23,7 @@ from gpu_transit.extraction.tokens import Tokens, read_tokens
 from gpu_transit.options import Range
 from gpu_transit.tasks.hypernyms import MOST_ANSWERS
 from gpu_transit.tasks.hypernyms.finder import Finder
+from gpu_transit.taxonomy.queries import TRUE_VERDICTS
 from gpu_transit.threads import thread_count
 
 _TAGS = {"proper": b"PL", "common": b"NS"}
@@ -73,7 +74,7 @@ def run_ritter(settings: RitterSettings, sweep: Sweep) -> Findings:
     answered = {answer.pair for found in [*answers.values(), *alone.values()] for answer in found}
     unlabelled = write_answer_sheet(sweep.folder, nouns, verdicts, answered)
 
-    right = {pair for pair, label in verdicts.items() if label == "yes"}
+    right = {pair for pair, label in verdicts.items() if label in TRUE_VERDICTS}
     phrases = {kind: {phrase for phrase in nouns if nouns[phrase] == kind} for kind in NOUN_KINDS}
     curves = {kind: _curves(answers, right, phrases[kind]) for kind in NOUN_KINDS}
     headline: dict[str, Cell] = {}

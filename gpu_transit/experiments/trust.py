@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import precision_recall_curve
 
 from gpu_transit.experiments.findings import Cell, Findings, Plot, Series, Table, random_rows
-from gpu_transit.experiments.labelled_sample import FOLDS, MIN_INTERMEDIATES, LabelledSample
+from gpu_transit.experiments.labelled_sample import FOLDS, LabelledSample
 from gpu_transit.experiments.schema import OnTaxonomy
 from gpu_transit.experiments.sweep import Sweep
 from gpu_transit.models.model import Model
@@ -21,7 +21,7 @@ _LEGEND = {"default": "gpu-transit", "paper": "Liang et al."}
 @dataclass(frozen=True, kw_only=True)
 class TrustSettings(OnTaxonomy):
     judged: Path
-    """A uniform sample of the candidates with three intermediates, labelled yes, vague or no."""
+    """A uniform sample of the candidates with three intermediates, labelled yes, broad, vague or no."""
     precision: float = 0.9
     label_counts: tuple[int, ...] = (100, 300, 1000)
     judge: str | None = None
@@ -52,7 +52,7 @@ def run_trust(settings: TrustSettings, sweep: Sweep) -> Findings:
     sections: dict[str, Table | Plot] = {
         "ranking": Table("Average precision", ranking_rows, "With labels, by ten folds."),
         "precision-recall": _precision_recall(sample, scores),
-        "added": Table("Edges added without labels", added_rows),
+        "added": Table("Edges added without labels", added_rows, "Of the candidates with three intermediates."),
         "promise": _promise(sample, settings.precision),
         "labels": _learning(learning | {in_nine_folds: with_labels}, without_labels),
         "calibration": _calibration(sample, scores["default"]),
@@ -86,7 +86,7 @@ def _learning(ap_by_labels: dict[int, float], without_labels: float) -> Plot:
 
 def _calibration(sample: LabelledSample, scores: np.ndarray) -> Plot:
     series: Series = {"measured": sample.calibration(scores), "ideal": ([0, 1], [0, 1])}
-    return Plot("Calibration without labels", "Score", "Share labelled yes", {"": series})
+    return Plot("Calibration without labels", "Score", "Share that is true", {"": series})
 
 
 def _ablation(sample: LabelledSample, model: Model) -> Table:
@@ -95,6 +95,6 @@ def _ablation(sample: LabelledSample, model: Model) -> Table:
 
 
 def _added_edges(sample: LabelledSample, model: Model) -> Table:
-    added = complete(sample.graph, model=model, min_intermediates=MIN_INTERMEDIATES).edges
+    added = complete(sample.graph, model=model).edges
     rows = random_rows(added, _EDGES_SHOWN, np.random.default_rng(sample.seed))
     return Table("Twenty added edges drawn at random", rows)

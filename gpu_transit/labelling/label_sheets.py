@@ -18,7 +18,7 @@ from gpu_transit.files.sheet import Sheet
 from gpu_transit.files.source import PathLike
 from gpu_transit.files.write import is_csv, written
 from gpu_transit.taxonomy.columns import find_roles
-from gpu_transit.taxonomy.queries import VERDICTS, Queries, read_queries
+from gpu_transit.taxonomy.queries import TRUE_VERDICTS, VERDICTS, Queries, read_queries
 
 MAX_LABELS = 100_000
 WEIGHT = "sampling_weight"
@@ -43,11 +43,15 @@ class LabelSheet:
     rows: np.ndarray
     """Where they are in the file."""
     verdicts: np.ndarray
-    """yes, no or vague."""
+    """yes, broad, vague or no."""
     weight: np.ndarray
     """How many pairs of a uniform sample each stands for; 0 if it is not known to have been drawn at random."""
     population: np.ndarray
     """What `sample` said that each was drawn from, or an empty string."""
+
+    @property
+    def is_true(self) -> np.ndarray:
+        return np.isin(self.verdicts, TRUE_VERDICTS)
 
     def ends(self) -> list[pa.ChunkedArray]:
         """The hyponyms and the hypernyms, as they are written."""
@@ -79,17 +83,18 @@ def unguarded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def read_verdicts(queries: Queries) -> np.ndarray:
-    """Each row's yes, no or vague, or an empty string."""
+    """Each row's yes, broad, vague or no, or an empty string."""
     sheet = queries.sheet
     column = _roles(queries).get("label")
     if column is None:
-        raise InputError(f"{sheet.name} has no column called label. Add one that holds yes, no or vague.")
+        raise InputError(f"{sheet.name} has no column called label. Add one that holds yes, broad, vague or no.")
     cells = pc.utf8_lower(pc.utf8_trim_whitespace(sheet.text(column)))
     meanings = {"": ""} | VERDICTS
     found = pc.index_in(cells, pa.array(meanings))
     if found.null_count:
         row = pc.index(pc.is_null(found), True).as_py()
-        raise sheet.error(row, f"{cells[row].as_py()!r} is not a label. Write yes, no or vague, or leave it blank.")
+        problem = f"{cells[row].as_py()!r} is not a label. Write yes, broad, vague or no, or leave it blank."
+        raise sheet.error(row, problem)
     return np.array(list(meanings.values()))[found.to_numpy()]
 
 
@@ -99,7 +104,8 @@ def read_label_sheet(source: TableLike) -> LabelSheet:
     rows = np.flatnonzero(verdicts != "")
     if not 0 < len(rows) <= MAX_LABELS:
         raise InputError(
-            f"{queries.sheet.name} has {len(rows):,} labels. Fill in yes, no or vague for 1 to {MAX_LABELS:,} rows."
+            f"{queries.sheet.name} has {len(rows):,} labels. "
+            f"Fill in yes, broad, vague or no for 1 to {MAX_LABELS:,} rows."
         )
     roles = _roles(queries)
     population = np.full(len(rows), "", object)
@@ -111,7 +117,7 @@ def read_label_sheet(source: TableLike) -> LabelSheet:
         weight = _weights(queries.sheet, roles["weight"])[rows]
         for name in set(population[weight > 0]):
             drawn = (population == name) & (weight > 0)
-            if _were_picked_out(verdicts[rows][drawn] == "yes", places[drawn]):
+            if _were_picked_out(np.isin(verdicts[rows][drawn], TRUE_VERDICTS), places[drawn]):
                 weight[drawn] = 0
     return LabelSheet(queries, rows, verdicts[rows], weight, population)
 

@@ -21,6 +21,9 @@ class Verdict(NamedTuple):
     hyponym: str
     hypernym: str
     yes: bool
+    """Whether it is true: `yes` or `broad`."""
+    broad: bool | None = None
+    """None unless it is true, and its sheet tells the two apart by using `broad` somewhere."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Labels:
     """How many pairs of a uniform sample each stands for; 0 if it was not sampled."""
     population: np.ndarray
     """What it was drawn from, as `sample` wrote it, or else a name for its sheet."""
+    broad: tuple[bool | None, ...] = ()
+    """As in `Verdict`."""
     unmatched: tuple[Verdict, ...] = ()
     """The other labels, which have a term that the graph lacks."""
 
@@ -42,7 +47,7 @@ class Labels:
 
 
 class _Label(NamedTuple):
-    yes: bool
+    verdict: Verdict
     weight: float
     population: str
 
@@ -82,9 +87,9 @@ def resolve_labels(graph: Taxonomy, sheets: list[LabelSheet]) -> Labels:
             if min(pair) < 0:
                 unmatched.append(verdicts[i])
                 continue
-            label = _Label(sheet.verdicts[i] == "yes", sheet.weight[i], sheet.population[i] or f"sheet {number}")
+            label = _Label(verdicts[i], sheet.weight[i], sheet.population[i] or f"sheet {number}")
             earlier = labels.setdefault(pair, label)
-            if earlier.yes != label.yes:
+            if earlier.verdict.yes != label.verdict.yes:
                 problem = "this pair also has the opposite label. Keep one of the two."
                 raise sheet.queries.sheet.error(int(sheet.rows[i]), problem)
             if not earlier.weight:
@@ -95,18 +100,21 @@ def resolve_labels(graph: Taxonomy, sheets: list[LabelSheet]) -> Labels:
 
     order = sorted(labels)
     a, c = np.array(order).T.copy()
-    yes, weight, population = map(np.array, zip(*(labels[pair] for pair in order), strict=True))
-    summary = f"{counted(len(order), 'pair')} labelled, {int(yes.sum()):,} of them yes"
+    matched, weight, population = zip(*(labels[pair] for pair in order), strict=True)
+    yes = np.array([verdict.yes for verdict in matched])
+    summary = f"{counted(len(order), 'pair')} labelled, {int(yes.sum()):,} of them true"
     if unmatched:
         summary += f"; nothing is learned from {len(unmatched):,} more, with a term that the taxonomy lacks"
     log.info(f"{summary}.")
-    return Labels(a, c, yes, weight, population, tuple(unmatched))
+    broad = tuple(verdict.broad for verdict in matched)
+    return Labels(a, c, yes, np.array(weight), np.array(population), broad, tuple(unmatched))
 
 
 def verdicts_of(sheet: LabelSheet, keep_case: bool) -> list[Verdict]:
     """By the terms' normalised spellings."""
     ends = (normalise(unguarded(column).combine_chunks(), keep_case).to_pylist() for column in sheet.ends())
-    return list(map(Verdict, *ends, (sheet.verdicts == "yes").tolist()))
+    meanings = {"broad": True, "yes": False} if "broad" in sheet.verdicts else {}
+    return list(map(Verdict, *ends, sheet.is_true.tolist(), map(meanings.get, sheet.verdicts)))
 
 
 def term_ids(graph: Taxonomy, cells: pa.ChunkedArray) -> Tensor:

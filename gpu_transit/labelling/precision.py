@@ -1,5 +1,6 @@
 """The precision that labels support, from scores that were made without them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from gpu_transit.labelling.labels import Labels
 from gpu_transit.labelling.population import Population
 from gpu_transit.pairs.candidates import Candidates
 from gpu_transit.pairs.scanning import AdmitPairs, map_pairs
+from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.wording import counted
 
 _Z = 1.96
@@ -78,6 +80,15 @@ class Curve:
         )
 
 
+def samples_among(labels: Labels, graph: Taxonomy) -> Iterator[tuple[Population, np.ndarray]]:
+    """What each sample was drawn from, and which of the labels belong to it."""
+    a, c = labels.ends(graph)
+    for name in np.unique(labels.population[labels.weight > 0]):
+        rows = (labels.population == name) & (labels.weight > 0)
+        chosen = torch.from_numpy(rows).to(a.device)
+        yield Population.parse(name) or Population.shown_by(graph, a[chosen], c[chosen]), rows
+
+
 def measure(labels: Labels, held_out: np.ndarray, candidates: Candidates, admit: AdmitPairs) -> Curve | Unmeasured:
     """The curve of the labels that were sampled from all of these candidates, and that are among them."""
     graph = candidates.graph
@@ -90,10 +101,7 @@ def measure(labels: Labels, held_out: np.ndarray, candidates: Candidates, admit:
 
     vouches = np.zeros(len(labels.yes), bool)
     shortfall = None
-    for name in np.unique(labels.population[labels.weight > 0]):
-        rows = (labels.population == name) & (labels.weight > 0)
-        chosen = torch.from_numpy(rows).to(a.device)
-        population = Population.parse(name) or Population.shown_by(graph, a[chosen], c[chosen])
+    for population, rows in samples_among(labels, graph):
         if lacking := population.shortfall(candidates):
             shortfall = lacking
         else:

@@ -15,15 +15,6 @@ from gpu_transit.lexicon.english import wordnet_table
 from gpu_transit.lexicon.lemmas import lemmas
 from gpu_transit.lexicon.terms import look_up
 
-KIND_NAMES = (
-    "very general things, acts, animals, artifacts, attributes, parts of the body, ideas, texts and messages, events, "
-    "feelings, foods, groups, places, motives, natural objects, people, phenomena, plants, possessions, processes, "
-    "quantities, relations, shapes, states, substances, times"
-).split(", ")
-"""What the lexicographer files hold, in their order."""
-KINDS = len(KIND_NAMES)
-PERSON = KIND_NAMES.index("people")
-
 
 @dataclass(frozen=True, eq=False)
 class WordNet:
@@ -44,7 +35,7 @@ class WordNet:
     """[synsets] Its first lemma."""
     is_instance: Tensor
     kind: Tensor
-    """[synsets] The lexicographer file, such as noun.animal, as a number below KINDS."""
+    """[synsets] The lexicographer file, such as noun.animal, by its number. 0 holds the top categories."""
 
     def look_up(self, terms: pa.Array, lower: bool = False) -> Tensor:
         """The lemma that each term spells exactly, or -1."""

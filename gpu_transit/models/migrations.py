@@ -12,17 +12,24 @@ def totals_of_format_1(totals: list[float]) -> str:
 
 
 def _from_format_1(index: Index) -> Index:
-    """Labels gain their sampling and reach. A table that had no sampling weights was stored with 1 for every row."""
+    """Only the labels and the judge's weights are kept, as the rest was fitted to signals that have changed.
+
+    A table that had no sampling weights was stored with 1 for every row.
+    """
     if index["method"] != "default":
         return index
-    index["parameters"]["unmatched"] = []
-    learned = index["parameters"]["learned"]
-    if learned:
-        size = len(learned["yes"])
-        learned["graph"] = totals_of_format_1(learned["graph"])
-        learned["population"] = ["sheet" for _ in range(size)]
-        learned["spreads"] = [True for _ in range(size)]
-        learned["weight"] = [0 if weight == 1 else weight for weight in learned["weight"]]
+    stored = index["parameters"]
+    index["parameters"] = {"judge": stored["judge"]}
+    if learned := stored["learned"]:
+        index["parameters"]["labelled"] = {
+            "graph": totals_of_format_1(learned["graph"]),
+            "hyponym": learned["hyponym"],
+            "hypernym": learned["hypernym"],
+            "yes": learned["yes"],
+            "broad": [None for _ in learned["yes"]],
+            "weight": [0 if weight == 1 else weight for weight in learned["weight"]],
+            "population": ["sheet" for _ in learned["yes"]],
+        }
     return index
 
 

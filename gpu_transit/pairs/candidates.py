@@ -13,7 +13,8 @@ from gpu_transit.compute.primitives import frequent_paths, overlaps
 from gpu_transit.compute.rows import offsets_of, slots, take, where
 from gpu_transit.events import stage
 from gpu_transit.lexicon.stop import stop_concepts
-from gpu_transit.pairs.triples import Triples
+from gpu_transit.pairs.reach import Reach, credible_part
+from gpu_transit.pairs.triples import Triples, triples_between
 from gpu_transit.taxonomy.graph import Taxonomy
 
 T = TypeVar("T")
@@ -43,30 +44,33 @@ class Counts(NamedTuple):
 
 
 class Candidates:
-    """Pairs with no edge a → c, a ≠ c, at least `minimum` intermediates, and no stop concept at either end."""
+    """Pairs within `reach` that have no edge a → c, a ≠ c, and no stop concept at either end."""
 
-    def __init__(self, graph: Taxonomy, minimum: int, stop: Tensor, only: Tensor | None = None) -> None:
+    def __init__(self, graph: Taxonomy, reach: Reach, stop: Tensor, only: Tensor | None = None) -> None:
         """`stop` numbers the stop concepts, or is -1. `only` is a [terms] mask of the terms that may be an a."""
         self.graph = graph
-        self.minimum = minimum
+        self.reach = reach
+        self.minimum = minimum = reach.minimum
+        self.followed = followed = credible_part(graph) if reach.only_credible else graph
+        """The edges whose chains count."""
         self.allowed = torch.ones(len(graph.terms), dtype=torch.bool, device=stop.device)
         self.allowed[stop[stop >= 0]] = False
 
         # Most terms have too few hypernyms to be an a. Leaving them out drops most chains unseen.
-        leads_on = take(graph.up.lengths() > 0, graph.hypernym)
-        eligible = self.allowed & (torch.bincount(graph.hyponym[leads_on], minlength=len(graph.terms)) >= minimum)
+        leads_on = take(followed.up.lengths() > 0, followed.hypernym)
+        eligible = self.allowed & (torch.bincount(followed.hyponym[leads_on], minlength=len(graph.terms)) >= minimum)
         if only is not None:
             eligible &= only
         self.hyponyms = where(eligible).int()
         """Every term that a candidate's a can be."""
         self._slot = slots(eligible)
-        self._below, self._edges = graph.down.renumber(self._slot, len(self.hyponyms))
-        self.lower_edges = self._edges[take(leads_on, self._edges)]
-        """Every edge a → b that a triple can have."""
+        self._below, self._edges = followed.down.renumber(self._slot, len(self.hyponyms))
+        self.lower_edges = None if reach.only_credible else self._edges[take(leads_on, self._edges)]
+        """Every edge a → b that a triple can have, if that is known."""
 
-        chains = take(offsets_of(self._below.lengths(graph.hyponym)), graph.down.offsets).diff()
-        self._tops = where(self.allowed & (chains >= minimum) & (graph.down.lengths() >= minimum))
-        self._work = take(chains, self._tops) + graph.down.lengths(self._tops)
+        chains = take(offsets_of(self._below.lengths(followed.hyponym)), followed.down.offsets).diff()
+        self._tops = where(self.allowed & (chains >= minimum) & (followed.down.lengths() >= minimum))
+        self._work = take(chains, self._tops) + followed.down.lengths(self._tops)
         self.work = int(self._work.sum())
 
     def count(self) -> Counts:
@@ -75,14 +79,14 @@ class Candidates:
         counted = self
         if fraction < 1:
             sample = uniform(torch.arange(len(self.allowed), device=self.allowed.device), seed=0) < fraction
-            counted = Candidates(self.graph, self.minimum, where(~self.allowed), sample)
+            counted = Candidates(self.graph, self.reach, where(~self.allowed), sample)
         sizes = counted.map(lambda triples: (len(triples.a), len(triples.pair)), name="Counting candidates")
         pairs, triples = (round(sum(column) / fraction) for column in zip(*sizes, strict=True))
         return Counts(pairs, triples, fraction < 1)
 
     def includes(self, a: Tensor, c: Tensor) -> Tensor:
         """Whether each pair of known terms is a candidate."""
-        has_enough = count_intermediates(self.graph, a, c) >= self.minimum
+        has_enough = count_intermediates(self.followed, a, c) >= self.minimum
         is_allowed = take(self.allowed, a) & take(self.allowed, c)
         return has_enough & is_allowed & is_missing(self.graph, a, c)
 
@@ -129,14 +133,13 @@ class Candidates:
                 slot = torch.arange(below.width, dtype=torch.int32, device=tops.device)
                 below, kept = below.renumber(slot.masked_fill(slot % pieces != piece, -1), below.width)
                 edges = take(edges, kept)
-            paths = frequent_paths(self.graph.device, self.graph.down, below, tops, work, self._slot, self.minimum)
-            return Triples(
-                lower=take(edges, paths.second),
-                upper=paths.first,
-                pair=paths.pair,
-                a=take(self.hyponyms, paths.end),
-                c=paths.start,
-            )
+            device = self.graph.device
+            paths = frequent_paths(device, self.followed.down, below, tops, work, self._slot, self.minimum)
+            a = take(self.hyponyms, paths.end)
+            if self.reach.only_credible:
+                missing = is_missing(self.graph, a, paths.start)
+                return triples_between(self.graph, a[missing], paths.start[missing])._replace(are_missing=True)
+            return Triples(take(edges, paths.second), paths.first, paths.pair, a, paths.start, are_missing=True)
 
 
 def count_intermediates(graph: Taxonomy, a: Tensor, c: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from gpu_transit.compute.primitives import intersections
-from gpu_transit.compute.rows import take, where
+from gpu_transit.compute.rows import slots, take, where
 from gpu_transit.taxonomy.graph import Taxonomy
 
 TRIPLE_BYTES = 160  # while `triples_between` lists it
@@ -25,6 +25,16 @@ class Triples(NamedTuple):
     """[pairs]"""
     c: Tensor
     """[pairs]"""
+    are_missing: bool = False
+    """Whether it is known already that none of the pairs is an edge."""
+
+    def select(self, is_kept: Tensor) -> tuple["Triples", Tensor]:
+        """The pairs that a mask marks, and where their triples are among these."""
+        pairs = where(is_kept)
+        rows = where(take(is_kept, self.pair))
+        pair = take(slots(is_kept), take(self.pair, rows))
+        ends = take(self.a, pairs), take(self.c, pairs)
+        return Triples(take(self.lower, rows), take(self.upper, rows), pair, *ends, self.are_missing), rows
 
     def sum(self, values: Tensor) -> Tensor:
         """[pairs] Add up one integer a triple. Integer sums are exact, so their order cannot matter."""

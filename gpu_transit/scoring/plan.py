@@ -5,9 +5,10 @@ from functools import cached_property
 from gpu_transit.compute.rows import unpack
 from gpu_transit.errors import InputError
 from gpu_transit.events import log
-from gpu_transit.labelling.precision import Curve, Estimate, Unmeasured, measure
+from gpu_transit.labelling.precision import Curve, Estimate, Unmeasured, measure, samples_among
 from gpu_transit.options import AcceptingOptions
 from gpu_transit.pairs.candidates import Candidates, is_missing
+from gpu_transit.pairs.reach import Reach
 from gpu_transit.pairs.scanning import Scan
 from gpu_transit.scoring.scorer import HeldOut, Scorer
 from gpu_transit.wording import counted
@@ -20,17 +21,14 @@ class Plan:
         graph = scorer.graph
         self.scorer = scorer
         self.stop = stop
-        minimum = options.get("min_intermediates")
-        if minimum is None:
-            minimum = scorer.usual_minimum(graph)
-            if minimum == 1:
-                log.info("The graph is small, so one intermediate makes a candidate.")
-        self.candidates = Candidates(graph, minimum, graph.ids(stop))
+        self.keeps_broad = options.get("broad", True)
         self._precision = options.get("precision")
+        minimum = options.get("min_intermediates")
+        self.candidates = Candidates(graph, Reach(minimum) if minimum else self._choose_reach(), graph.ids(stop))
         self.threshold = self._choose_threshold(options.get("threshold"))
 
     def scan(self) -> Scan:
-        return self.scorer.scan(self.candidates)
+        return self.scorer.scan(self.candidates, self.keeps_broad)
 
     def count_confirmed_left_out(self) -> int:
         """The missing pairs that labels confirm, and that are no candidates."""
@@ -54,7 +52,24 @@ class Plan:
         held_out = self.scorer.held_out()
         if not isinstance(held_out, HeldOut):
             return held_out
-        return measure(held_out.labels, held_out.scores, self.candidates, self.scorer.admit_unlabelled)
+        admit = self.scorer.narrowed(self.scorer.admit_unlabelled, self.keeps_broad)
+        return measure(held_out.labels, held_out.scores, self.candidates, admit)
+
+    def _choose_reach(self) -> Reach:
+        """A precision can be promised only for the candidates that the labels were drawn from."""
+        graph = self.scorer.graph
+        has_judge = self.scorer.settings.judge is not None
+        usual = self.scorer.usual_reach(graph, has_judge)
+        if self._precision is not None and isinstance(held_out := self.scorer.held_out(), HeldOut):
+            sampled = min((population.reach for population, _ in samples_among(held_out.labels, graph)), default=usual)
+            if not sampled.covers(usual):
+                log.info(f"As when the labels were drawn, {sampled}.")
+                return sampled
+        if usual.only_credible:
+            log.info(f"The graph is large, so {usual}.")
+        else:
+            log.info(f"By default{' with a judge' if has_judge else ''}, {usual}.")
+        return usual
 
     def _choose_threshold(self, asked: float | None) -> float:
         if asked is not None:

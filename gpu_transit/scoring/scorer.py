@@ -5,8 +5,11 @@ from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import torch
 from torch import Tensor
 
+from gpu_transit.compute.rows import take, where
 from gpu_transit.labelling.label_sheets import LabelSheet
 from gpu_transit.labelling.labels import Labels, Settled, Verdict
 from gpu_transit.labelling.precision import Unmeasured
@@ -14,7 +17,8 @@ from gpu_transit.models.language import Judge
 from gpu_transit.models.model import Model
 from gpu_transit.options import ScoringOptions, Strategy
 from gpu_transit.pairs.candidates import Candidates
-from gpu_transit.pairs.scanning import Scan, ScorePairs, map_pairs
+from gpu_transit.pairs.reach import Reach
+from gpu_transit.pairs.scanning import AdmitPairs, Scan, ScorePairs, map_pairs
 from gpu_transit.pairs.triples import Triples
 from gpu_transit.taxonomy.graph import Taxonomy
 
@@ -57,6 +61,7 @@ class Scorer(ABC):
     threshold: ClassVar[float]
     """The least score of an edge that is added, unless the user says otherwise."""
     gives_probabilities: ClassVar[bool]
+    tells_broad: ClassVar[bool] = False
     more_stop_concepts: ClassVar[tuple[str, ...]] = ()
     """Those that it adds to the general list."""
 
@@ -93,8 +98,8 @@ class Scorer(ABC):
 
     @staticmethod
     @abstractmethod
-    def usual_minimum(graph: Taxonomy) -> int:
-        """The intermediates that make a candidate, unless the user says otherwise."""
+    def usual_reach(graph: Taxonomy, has_judge: bool) -> Reach:
+        """What makes a candidate, unless the user says otherwise."""
 
     # Scoring.
 
@@ -112,14 +117,31 @@ class Scorer(ABC):
         """The same, if no label spoke of them."""
         return wanted
 
-    def scan(self, candidates: Candidates) -> Scan:
-        return Scan(candidates, self.for_hyponyms(candidates.hyponyms, candidates.lower_edges), self.admit)
+    def narrowed(self, admit: AdmitPairs, keeps_broad: bool) -> AdmitPairs:
+        def admit_specific(triples: Triples, wanted: Tensor) -> Tensor:
+            admitted = admit(triples, wanted)
+            rows = where(admitted)
+            return admitted.index_copy(0, rows, ~self.is_broad(take(triples.a, rows), take(triples.c, rows)))
+
+        return admit if keeps_broad else admit_specific
+
+    def scan(self, candidates: Candidates, keeps_broad: bool = True) -> Scan:
+        score = self.for_hyponyms(candidates.hyponyms, candidates.lower_edges)
+        return Scan(candidates, score, self.narrowed(self.admit, keeps_broad))
 
     def score_pairs(self, a: Tensor, c: Tensor) -> Answers:
         """Any pairs, in any order. One with a term of -1 scores 0."""
         score = self.for_hyponyms(a[a >= 0].unique())
         scores = map_pairs(self.graph, a, c, lambda triples: score(triples).pairs)
         return Answers(scores, {"unknown": int(((a < 0) | (c < 0)).sum())})
+
+    def score_phrases(self, hyponyms: pa.Array, hypernyms: pa.Array) -> Tensor | None:
+        """For pairs with a term that the graph lacks. None if it has nothing to go by but the graph."""
+        return None
+
+    def is_broad(self, a: Tensor, c: Tensor) -> Tensor:
+        """Whether each pair, if it is true, tells next to nothing."""
+        return torch.zeros_like(a, dtype=torch.bool)
 
     def score_triples(self, a: Tensor, b: Tensor, c: Tensor) -> Answers:
         return self.score_pairs(a, c)

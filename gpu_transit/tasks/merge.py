@@ -14,10 +14,10 @@ from gpu_transit.files.source import PathLike
 from gpu_transit.files.write import check_ending, write_all, written
 from gpu_transit.options import BatchOptions
 from gpu_transit.taxonomy.formats import check_edge_ending, edge_writer
+from gpu_transit.taxonomy.formats.format import RESOURCE_COLUMNS
 from gpu_transit.wording import counted
 
 _BEST_FIRST = [("score", "descending"), ("hyponym", "ascending"), ("hypernym", "ascending")]
-_TABLE_COLUMNS = ["hyponym", "hypernym", "score", "via"]  # a shard also has those that only RDF needs
 _HELD_PER_WANTED = 2  # rows held for each of the top ones, before the rest are dropped
 
 
@@ -51,7 +51,7 @@ def _ranked(shards: Shards, out: PathLike) -> int:
         log.info(f"Expected precision {pc.mean(best['score']).as_py():.0%}: the mean score, not a measurement.")
     writer = edge_writer(out)
     if not writer:
-        best = best.select(_TABLE_COLUMNS)
+        best = best.select([name for name in best.column_names if name not in RESOURCE_COLUMNS])
     return len(written(best, out, writer))
 
 

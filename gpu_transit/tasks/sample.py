@@ -34,5 +34,5 @@ def sample(
     drawn = f"{counted(len(sheet), 'candidate')} drawn"
     if len(sheet) < n:
         drawn += f" (there are no more at --min-intermediates {plan.candidates.minimum})"
-    log.info(f"{drawn}. Fill in label with yes, no or vague, and pass it to --labels.")
+    log.info(f"{drawn}. Fill in label with yes, broad, vague or no, and pass it to --labels.")
     return sheet

@@ -41,6 +41,8 @@ def start(taxonomy: TaxonomyLike, options: "Mapping[str, Any]", needs_probabilit
     recipe = Recipe(only(ScoringOptions, options))
     if needs_probabilities and not recipe.kind.gives_probabilities:
         raise InputError(f"`{needs_probabilities}` needs probabilities, which only the default method gives. Use that.")
+    if not options.get("broad", True) and not recipe.kind.tells_broad:
+        raise InputError("Only the default method tells broad edges apart. Use that, or leave out --no-broad.")
     stop = stop_concepts(options.get("stop_concepts", True), recipe.kind.more_stop_concepts)
     with warming_up(loading.device, recipe.will_train) if loading.is_large_table else nullcontext():
         graph = recipe.make_room(loading.finish())

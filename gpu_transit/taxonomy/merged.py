@@ -11,7 +11,7 @@ from gpu_transit.taxonomy.graph import Taxonomy
 _STATED_ROWS = 1 << 19  # that are named at a time
 
 
-def merged_tables(graph: Taxonomy, new: Iterable[pa.Table]) -> Iterator[pa.Table]:
+def merged_tables(graph: Taxonomy, new: Iterable[pa.Table], marks_broad: bool) -> Iterator[pa.Table]:
     """The graph's edges by hyponym, then `new`. An inferred edge counts 0, so that no reader takes it for evidence."""
     for start in range(0, len(graph.count), _STATED_ROWS):
         edges = graph.up_edge[start : start + _STATED_ROWS]
@@ -24,6 +24,7 @@ def merged_tables(graph: Taxonomy, new: Iterable[pa.Table]) -> Iterator[pa.Table
                 "score": pa.nulls(len(edges), pa.float64()),
                 "via": pa.nulls(len(edges), pa.string()),
                 **{name: take(values, edges).cpu().numpy() for name, values in graph.evidence.items()},
+                **({"broad": pa.nulls(len(edges), pa.bool_())} if marks_broad else {}),
             }
         )
     for table in new:
@@ -37,6 +38,7 @@ def merged_tables(graph: Taxonomy, new: Iterable[pa.Table]) -> Iterator[pa.Table
                 "score": table["score"],
                 "via": table["via"],
                 **dict.fromkeys(graph.evidence, zeros),
+                **({"broad": table["broad"]} if marks_broad else {}),
             }
         )
 

@@ -17,9 +17,11 @@ from gpu_transit.wording import counted
 VERDICTS = {
     **dict.fromkeys(["yes", "y", "1", "1.0", "true"], "yes"),
     **dict.fromkeys(["no", "n", "0", "0.0", "false"], "no"),
+    **dict.fromkeys(["broad", "b"], "broad"),
     **dict.fromkeys(["vague", "v"], "vague"),
 }
 """What a label may be, in any case, and what it means."""
+TRUE_VERDICTS = "yes", "broad"
 
 _PAIR = {"hyponym": [*NAMES["hyponym"], "a", "word1"], "hypernym": [*NAMES["hypernym"], "c", "word2"]}
 _TRIPLE = {"a": ["a", "hyponym"], "b": ["b", "intermediate"], "c": ["c", "hypernym"]}

@@ -18,6 +18,7 @@ import gpu_transit as gt
 from gpu_transit.compute.primitives import overlaps
 from gpu_transit.models.hmm import Hmm, pack_sentences
 from gpu_transit.pairs.candidates import Candidates
+from gpu_transit.pairs.reach import Reach
 from gpu_transit.pairs.triples import Triples
 from gpu_transit.scoring.paper.similarity import concepts
 
@@ -29,7 +30,7 @@ def agreement(graph: gt.Taxonomy, path: str, columns: str) -> dict:
     theirs = baseline.Graph(path, baseline.WordNet(), concept_first=columns.startswith("hypernym"))
     a, b, c = (np.concatenate(part) for part in zip(*theirs.candidates(), strict=True))
     ours = graph.ids(pa.chunked_array([theirs.terms])).cpu().numpy()
-    blocks = Candidates(graph, 3, graph.ids([])).map(
+    blocks = Candidates(graph, Reach(3), graph.ids([])).map(
         lambda triples: torch.stack([triples.a[triples.pair], graph.hyponym[triples.upper], triples.c[triples.pair]])
     )
     found = torch.cat(list(blocks), 1).cpu().numpy()
@@ -99,7 +100,7 @@ def hmm(graph: gt.Taxonomy, path: str, columns: str) -> dict:
 
 def floors(graph: gt.Taxonomy, path: str, columns: str) -> dict:
     """The bytes that each stage cannot avoid touching, and the speed at which the device copies memory."""
-    candidates = Candidates(graph, 3, graph.ids([]))
+    candidates = Candidates(graph, Reach(3), graph.ids([]))
     up = graph.up
     down = graph.down
     a, b = graph.hyponym[candidates.lower_edges], graph.hypernym[candidates.lower_edges]

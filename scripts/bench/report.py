@@ -62,11 +62,11 @@ def _completions(cases: list[dict]) -> str:
         ratios = ["", ""]
         if baseline:
             ratios = [f"{baseline[time] / paper[time]:.1f}×" for time in ("seconds", "working")]
-        others = [_cost(case[name]) for name in ("default",) if name in case]
+        others = [_cost(case[name]) for name in ("same", "default") if name in case]
         return [case["name"], _cost(baseline), _cost(paper), *ratios, f"{paper['loaded_to_ranked']:.1f} s", *others]
 
     header = ["Graph", "Baseline", "`--method paper`", "Ratio", "Without start-up", "Loaded to ranked"]
-    return _table([*header, "Default method"], map(row, cases))
+    return _table([*header, "Default method, the same candidates", "Default method, its own"], map(row, cases))
 
 
 def _others(runs: dict[str, dict]) -> str:

@@ -1,74 +1,53 @@
-"""How far WordNet says that a term lies under another, weighing senses by how the graph uses the terms."""
+"""How far WordNet says that one lemma lies under another, over all their senses."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from gpu_transit.compute.exact import totals
-from gpu_transit.compute.rows import Rows, pack, take, unpack, where
-from gpu_transit.scoring.default.kinds import kinds
-from gpu_transit.scoring.default.senses import senses
-from gpu_transit.scoring.default.weights import weights
-from gpu_transit.taxonomy.graph import Taxonomy, per_graph
+from gpu_transit.compute.rows import pack, search, take, where
+from gpu_transit.lexicon.wordnet import wordnet_on
+from gpu_transit.scoring.default.senses import senses_on
+from gpu_transit.taxonomy.graph import Taxonomy
 
-_NEGLIGIBLE = 0.004
+_LEMMA_BYTES = 4000  # for all that lies above each of a lemma's senses
 
 
-class Chances(NamedTuple):
-    """A sparse table of chances, with a row for each of some terms and a column for each synset."""
+class Ancestry(NamedTuple):
+    """Σ P(sense of a) P(sense of c), over the senses of a that are at or under that sense of c."""
 
-    rows: Rows
-    values: Tensor
-
-    @staticmethod
-    def summed(graph: Taxonomy, owner: Tensor, synset: Tensor, chance: Tensor, height: int) -> "Chances":
-        keys, which = torch.unique(pack(owner, synset), return_inverse=True)
-        sums = totals(which, chance, len(keys))
-        kept = where(sums >= _NEGLIGIBLE)
-        rows = Rows.from_sorted(*unpack(take(keys, kept)), height, len(senses(graph).breadth))
-        return Chances(rows, take(sums, kept))
+    keys: Tensor
+    """The lemmas of c and a, packed and sorted."""
+    chances: Tensor
+    """A 0, and then one for each key."""
 
     @staticmethod
-    def stacked(parts: Sequence["Chances"]) -> "Chances":
-        return Chances(Rows.stacked([part.rows for part in parts]), torch.cat([part.values for part in parts]))
+    def of(graph: Taxonomy, lemmas: Tensor) -> "Ancestry":
+        """For these lemmas as a, and those of the graph's terms as c. A lemma may be -1."""
+        nouns = wordnet_on(lemmas.device)
+        senses = senses_on(lemmas.device)
+        lows = lemmas[lemmas >= 0].unique()
+        names, name_entries = senses.names, senses.name_entries
+        in_graph = torch.bincount(graph.lemma[graph.lemma >= 0], minlength=names.width) > 0
 
-    def follow(self, rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        owner, position = self.rows.entries(rows)
-        return owner, take(self.rows.columns, position), take(self.values, position)
+        def run(block: slice) -> tuple[Tensor, Tensor]:
+            owner, sense = nouns.senses.entries(lows[block])
+            path, ancestor = nouns.ancestors.follow(take(nouns.senses.columns, sense))
+            step, name = names.entries(ancestor)
+            kept = where(take(in_graph, take(names.columns, name)))
+            name = take(name, kept)
+            path = take(path, take(step, kept))
+            chance = take(senses.as_hyponym, take(sense, path)) * take(senses.as_hypernym, take(name_entries, name))
+            keys = pack(take(names.columns, name), take(lows[block], take(owner, path)))
+            keys, which = keys.unique(return_inverse=True)
+            return keys, totals(which, chance, len(keys))
 
-    def with_ancestors(self, graph: Taxonomy) -> "Chances":
-        """From the chance of being each synset to the chance of being at or under it."""
-        entry, ancestor = senses(graph).nouns.ancestors.follow(self.rows.columns)
-        return Chances.summed(
-            graph, take(self.rows.owners(), entry), ancestor, take(self.values, entry), len(self.rows)
-        )
+        blocks = graph.device.blocks(nouns.senses.lengths(lows), _LEMMA_BYTES, run)
+        keys, chances = map(torch.cat, zip(*blocks, strict=True))
+        keys, order = keys.sort()
+        return Ancestry(keys, torch.nn.functional.pad(take(chances, order), (1, 0)))
 
-    def at(self, rows: Tensor, synsets: Tensor) -> Tensor:
-        position = self.rows.find(rows, synsets)
-        return take(torch.nn.functional.pad(self.values, (1, 0)), position + 1)
-
-
-@per_graph
-def concept_senses(graph: Taxonomy) -> Chances:
-    """The senses in which each concept is used as a class, by its slot in `kinds`."""
-    words = senses(graph)
-    tables = kinds(graph)
-    concepts = where(graph.down.lengths() > 0)
-    return Chances.summed(graph, *words.follow(concepts, words.as_hypernym, tables.members[:-1]), len(tables.members))
-
-
-def own_ancestry(graph: Taxonomy, terms: Tensor, context: Tensor) -> Chances:
-    """What the terms' own entries, or their head nouns', lie under."""
-    words = senses(graph)
-    return Chances.summed(graph, *words.follow(terms, words.as_hyponym, context), len(terms)).with_ancestors(graph)
-
-
-def inherited_ancestry(graph: Taxonomy, terms: Tensor) -> Chances:
-    """What the terms' hypernyms lie under. It reaches names, which WordNet mostly lacks."""
-    owner, entry = graph.up.entries(terms)
-    share = take(weights(graph).upward, take(graph.up_edge, entry))
-    link, synset, chance = concept_senses(graph).follow(take(kinds(graph).slot, take(graph.up.columns, entry)))
-    senses_above = Chances.summed(graph, take(owner, link), synset, take(share, link) * chance, len(terms))
-    return senses_above.with_ancestors(graph)
+    def between(self, a: Tensor, c: Tensor) -> Tensor:
+        """For lemmas; 0 if either is -1. It is fastest when equal `c` are adjacent."""
+        return take(self.chances, search(self.keys, pack(c, a)) + 1)

@@ -15,7 +15,7 @@ from torch import Tensor
 from gpu_transit.compute.exact import BYTE
 from gpu_transit.compute.rows import take
 from gpu_transit.scoring.default.factors import factors, project
-from gpu_transit.scoring.default.senses import senses
+from gpu_transit.scoring.default.senses import entries_of
 from gpu_transit.taxonomy.graph import Taxonomy
 
 # Prior variances of the effects, in squared log-odds.
@@ -32,18 +32,11 @@ _MOST_CELLS = 1 << 19  # of a block of likenesses, which then stays in the cache
 
 def closeness(graph: Taxonomy, concepts: Tensor, others: Tensor) -> Tensor:
     """[concepts, others] float64: exp(5 × (the cosine of their hyponyms' mean directions - 1)), or 0 without one."""
-    slot, _, centre, coherence = factors(graph)
+    *_, slot, centre, coherence = factors(graph)
     ours, theirs = take(slot, concepts), take(slot, others)
     cosine = take(centre, ours).double() @ take(centre, theirs).double().T * (1 / BYTE**2)
     has_centres = take(coherence, ours)[:, None] * take(coherence, theirs) > 0
     return ((cosine - 1) * _SHARPNESS).exp_() * has_centres
-
-
-def head_entries(graph: Taxonomy, concepts: Tensor) -> Tensor:
-    """The WordNet entry of each term, or of its head noun; -1 if it has none."""
-    words = senses(graph)
-    entry = take(words.as_hypernym.entry, concepts)
-    return entry.masked_fill(entry == len(words.nouns.senses), -1)
 
 
 def with_one(directions: Tensor) -> Tensor:
@@ -61,7 +54,8 @@ class Correction:
         self._graph = graph
         pull = _on_grid(pull)
         self._concepts, which = torch.unique(c, return_inverse=True)
-        pulls = with_one(project(graph, a)[0]) * pull[:, None]
+        self._heads = entries_of(graph, self._concepts).lemma
+        pulls = with_one(project(graph, a)) * pull[:, None]
         self._vectors = pulls.new_zeros(len(self._concepts), pulls.shape[1]).index_add_(0, which, pulls)
         self._by_hyponym = torch.zeros_like(graph.lemma, dtype=torch.float32).index_add_(0, a, pull.float())
         self._is_apart = torch.bincount(c[~spreads], minlength=len(graph.terms)) > 0
@@ -80,8 +74,8 @@ class Correction:
     def _likeness(self, concepts: Tensor) -> Tensor:
         graph, labelled = self._graph, self._concepts
         is_same = concepts[:, None] == labelled
-        heads = head_entries(graph, concepts)[:, None]
-        same_head = (heads == head_entries(graph, labelled)) & (heads >= 0)
+        heads = entries_of(graph, concepts).lemma[:, None]
+        same_head = (heads == self._heads) & (heads >= 0)
         is_apart = take(self._is_apart, concepts)[:, None] | take(self._is_apart, labelled)
         close = closeness(graph, concepts, labelled).masked_fill_(is_apart, 0)
         return _on_grid(SAME_HYPERNYM * is_same + SAME_HEAD * same_head + SIMILAR_HYPERNYM * close)

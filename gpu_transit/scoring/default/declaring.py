@@ -16,7 +16,7 @@ Columns = dict[str, Tensor]
 class Group(StrEnum):
     """What `explain` gives a reason for, and what the ablation silences."""
 
-    KIND = "kind"
+    WORDS = "words"
     HYPERNYM = "hypernym"
     HYPONYM = "hyponym"
     CHAINS = "chains"
@@ -31,6 +31,8 @@ class Level(Enum):
 
     HYPERNYM = auto()
     """`Hypernyms`: a value for each distinct c."""
+    HYPONYM = auto()
+    """`Hyponyms`: a value for each a."""
     PAIR = auto()
     """`Pairs`"""
     ROOT_OF_SUM = auto()
@@ -38,26 +40,19 @@ class Level(Enum):
     MAXIMUM = auto()
     MEAN = auto()
 
-
-class Factor(StrEnum):
-    """The two logistic factors of the prior."""
-
-    EVIDENCE = "evidence"
-    CEILING = "ceiling"
+    @property
+    def is_of_chains(self) -> bool:
+        return self not in (Level.HYPERNYM, Level.HYPONYM, Level.PAIR)
 
 
 class Signal(NamedTuple):
     name: str
     group: Group
     level: Level
-    factors: tuple[Factor, ...]
+    is_cheap: bool
+    """Whether every candidate gets it, or only those that the cheap ones leave some hope for."""
     formula: Callable[[Any], Tensor]
 
 
-BOTH_FACTORS = Factor.EVIDENCE, Factor.CEILING
-
-
-def signal(
-    group: Group, level: Level, factors: tuple[Factor, ...] = (Factor.EVIDENCE,)
-) -> Callable[[Callable[[Any], Tensor]], Signal]:
-    return lambda formula: Signal(formula.__name__, group, level, factors, formula)
+def signal(group: Group, level: Level, cheap: bool = False) -> Callable[[Callable[[Any], Tensor]], Signal]:
+    return lambda formula: Signal(formula.__name__, group, level, cheap, formula)

@@ -1,57 +1,84 @@
-"""The default scorer: a logistic model over the signals, corrected by labels and a judge where there are any."""
+"""The default scorer: a prior over the words and the graph, corrected by labels and a judge where there are any."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import torch
 from torch import Tensor
 
 from gpu_transit.compute.rows import take, where
 from gpu_transit.errors import InputError
-from gpu_transit.events import log
+from gpu_transit.events import log, stage
 from gpu_transit.labelling.labels import Labels, Settled, resolve_labels
 from gpu_transit.labelling.precision import Unmeasured
+from gpu_transit.lexicon.terms import normalise
 from gpu_transit.models.model import Model
 from gpu_transit.options import ScoringOptions
 from gpu_transit.pairs.ranked import Scores, rounded
+from gpu_transit.pairs.reach import PAPER_MINIMUM, Reach, affordable_reach
 from gpu_transit.pairs.reversals import follows_direction, sound_counts
 from gpu_transit.pairs.scanning import ScorePairs
 from gpu_transit.pairs.triples import Triples
+from gpu_transit.scoring.default.breadth import Breadth
 from gpu_transit.scoring.default.correction import Correction
-from gpu_transit.scoring.default.fitting import train_default, vote_forest
+from gpu_transit.scoring.default.fitting import relearn, train_default, vote_forest
 from gpu_transit.scoring.default.hyponyms import profile, reserve_tables
-from gpu_transit.scoring.default.parameters import Parameters
+from gpu_transit.scoring.default.parameters import Parameters, spellings
+from gpu_transit.scoring.default.prior import shipped_prior
 from gpu_transit.scoring.default.reasons import JUDGE, LABELS, PRIOR, reasons_for
 from gpu_transit.scoring.default.signals import Block, Signals
+from gpu_transit.scoring.default.unknown_terms import obeying, phrase_odds
 from gpu_transit.scoring.default.weights import sample_pairs
+from gpu_transit.scoring.default.words import readability
 from gpu_transit.scoring.paper.forests import TRIPLES
-from gpu_transit.scoring.paper.paper_scorer import PAPER_MINIMUM, PaperScorer, chain_votes
+from gpu_transit.scoring.paper.paper_scorer import PaperScorer, chain_votes
 from gpu_transit.scoring.paper.triple_features import FEATURES, Features
 from gpu_transit.scoring.scorer import HeldOut, Reason, Scorer, ScorerSettings, Table
 from gpu_transit.taxonomy.graph import Taxonomy
 
+HOPELESS = 0.1
+"""By the cheap signals."""
 LITTLE_COVERAGE = 0.02
-_SMALL_GRAPH_CHAINS = 3_000_000
+_CHAINS_FOR_A_JUDGE = 3_000_000
 _USUAL_PAIRS = 128  # that a reason compares a pair with
 
 
-class DefaultScorer(Scorer):
-    """Gives each pair the probability that it is true and informative."""
+class _Screened(NamedTuple):
+    odds: Tensor
+    strengths: Tensor
+    is_hopeful: Tensor
 
-    threshold = 0.78
+
+class DefaultScorer(Scorer):
+    """Gives each pair the probability that it is true.
+
+    It is a cascade. A missing pair that the cheap signals find hopeless keeps the score that they give it.
+    """
+
+    threshold = 0.93
     gives_probabilities = True
+    tells_broad = True
 
     def __init__(self, graph: Taxonomy, model: Model, settings: ScorerSettings) -> None:
-        super().__init__(graph, model, settings)
-        self._parameters = Parameters.of(model)
-        self._forest = model.forest(TRIPLES, FEATURES) if model.forests else None
         profile(graph)
-        if learned := self._parameters.learned:
-            self._labelled = graph.ids(learned.hyponym), graph.ids(learned.hypernym)
-            self.verdicts = self._parameters.verdicts()
-            self.settled = Settled.of(graph, self.verdicts)
-        elif (covered := wordnet_coverage(graph)) < LITTLE_COVERAGE:
+        self._forest = model.forest(TRIPLES, FEATURES) if model.forests else None
+        self._parameters = Parameters.of(model)
+        if self._parameters.is_stale:
+            log.info(f"{model.name} is from another version, so its labels are learned from again.")
+            self._parameters = relearn(graph, self._forest, self._parameters, settings.judge, settings.seed)
+            model = replace(model, parameters=self._parameters.to_json())
+        super().__init__(graph, model, settings)
+        self.verdicts = self._parameters.verdicts()
+        self.settled = Settled.of(graph, self.verdicts)
+        self._breadth = Breadth(graph, self.verdicts)
+        if labelled := self._parameters.labelled:
+            self._labelled = graph.ids(labelled.hyponym), graph.ids(labelled.hypernym)
+        elif not readability(graph) and (covered := wordnet_coverage(graph)) < LITTLE_COVERAGE:
             log.warning(
                 f"WordNet does not cover {graph.name}: it knows the hypernym of {covered:.0%} of the edges. Such a "
                 "graph needs --labels, and without them its scores cannot be trusted. Draw a sheet with `sample`."
@@ -83,9 +110,10 @@ class DefaultScorer(Scorer):
         return [*PaperScorer.tables(graph), *profile(graph), sound_counts]
 
     @staticmethod
-    def usual_minimum(graph: Taxonomy) -> int:
-        """A small graph has hardly a pair with three, and can afford all with one."""
-        return 1 if graph.chains() <= _SMALL_GRAPH_CHAINS else PAPER_MINIMUM
+    def usual_reach(graph: Taxonomy, has_judge: bool) -> Reach:
+        if has_judge and graph.chains() > _CHAINS_FOR_A_JUDGE:
+            return Reach(PAPER_MINIMUM)
+        return affordable_reach(graph)
 
     def for_hyponyms(self, hyponyms: Tensor, lower_edges: Tensor | None = None) -> ScorePairs:
         return partial(self._score, Signals(Features(self.graph, lower_edges), hyponyms, self._forest))
@@ -93,45 +121,80 @@ class DefaultScorer(Scorer):
     def admit_unlabelled(self, triples: Triples, wanted: Tensor) -> Tensor:
         return follows_direction(self.graph, triples, wanted)
 
+    def score_phrases(self, hyponyms: pa.Array, hypernyms: pa.Array) -> Tensor:
+        hyponyms, hypernyms = (normalise(phrases, self.graph.keep_case) for phrases in (hyponyms, hypernyms))
+        words, legibility = phrase_odds(self.graph, hyponyms, hypernyms)
+        line = shipped_prior().alone
+        odds = torch.logit((line.slope * words + line.bias).sigmoid_() * legibility)
+        if self.settings.judge and (weights := self._parameters.judge):
+
+            def spell(rows: Tensor) -> tuple[pa.Array, pa.Array]:
+                return hyponyms.take(rows.cpu().numpy()), hypernyms.take(rows.cpu().numpy())
+
+            odds += weights.weight * weights.consult(self.settings.judge, spell, odds)
+        return rounded(obeying(odds.sigmoid_(), hyponyms, hypernyms, self.verdicts))
+
+    def is_broad(self, a: Tensor, c: Tensor) -> Tensor:
+        return self._breadth(a, c)
+
     def votes(self, triples: Triples) -> Tensor | None:
         return chain_votes(self.graph, self._forest, triples.lower, triples.upper) if self._forest else None
 
     def reasons(self, triples: Triples) -> list[Reason]:
         usual_a, usual_c = sample_pairs(self.graph, _USUAL_PAIRS)
         signals = Signals(Features(self.graph), torch.cat([triples.a, usual_a]).unique(), self._forest)
-        (block,), _ = signals(triples)
-        steps = {name: float(odds) for name, odds in self._steps(signals, block)}
+        is_hopeful = bool(self._screen(signals, triples).is_hopeful)
+        (block,), _ = signals(triples, only_cheap=not is_hopeful)
+        steps = {name: float(odds) for name, odds in self._steps(signals, block, is_screening=not is_hopeful)}
         usual = signals.table(usual_a, usual_c)
-        return reasons_for(self._parameters.prior, signals.hyponyms, triples, block.columns, usual, steps)
+        prior = shipped_prior().full if is_hopeful else shipped_prior().screen
+        return reasons_for(prior, self.graph, triples, block.columns, usual, steps)
 
     def held_out(self) -> HeldOut | Unmeasured | None:
-        learned = self._parameters.learned
-        if not learned:
+        labelled, learned = self._parameters.labelled, self._parameters.learned
+        if not self.verdicts:
             return None
+        elsewhere = Unmeasured("the model learned its labels on another graph", "Label a sheet from `sample` on this")
+        if not (labelled and learned and labelled.is_of(self.graph)):
+            return elsewhere
         a, c = (end.cpu().numpy() for end in self._labelled)
-        if not learned.is_of(self.graph) or min(a.min(), c.min()) < 0:
-            return Unmeasured("the model learned its labels on another graph", "Label a sheet from `sample` on this")
-        labels = Labels(a, c, np.array(learned.yes), np.array(learned.weight), np.array(learned.population))
+        if min(a.min(), c.min()) < 0:
+            return elsewhere
+        labels = Labels(a, c, np.array(labelled.yes), np.array(labelled.weight), np.array(labelled.population))
         return HeldOut(labels, np.array(learned.held_out))
 
     def _score(self, signals: Signals, triples: Triples) -> Scores:
-        blocks, strengths = signals(triples)
-        odds = torch.cat([list(self._steps(signals, block))[-1][1] for block in blocks])
+        odds, strengths, is_hopeful = self._screen(signals, triples)
+        hopeful, rows = triples.select(is_hopeful)
+        odds[is_hopeful], strengths[rows] = self._odds(signals, hopeful, is_screening=False)
         a, c = triples.a, triples.c
         chances = odds.sigmoid_().masked_fill_(self.settled.confirms(a, c), 1)
         return Scores(rounded(chances.masked_fill_((a == c) | self.settled.rejects(a, c), 0)), strengths)
 
-    def _steps(self, signals: Signals, block: Block) -> Iterator[tuple[str, Tensor]]:
+    def _screen(self, signals: Signals, triples: Triples) -> _Screened:
+        odds, strengths = self._odds(signals, triples, is_screening=True)
+        is_hopeful = odds >= math.log(HOPELESS / (1 - HOPELESS))
+        if not triples.are_missing:  # the screen knows only the missing pairs with a chain
+            is_hopeful |= (self.graph.edge(triples.a, triples.c) >= 0) | (triples.sizes() == 0)
+        return _Screened(odds, strengths, is_hopeful)
+
+    def _odds(self, signals: Signals, triples: Triples, is_screening: bool) -> tuple[Tensor, Tensor]:
+        blocks, strengths = signals(triples, only_cheap=is_screening)
+        return torch.cat([list(self._steps(signals, block, is_screening))[-1][1] for block in blocks]), strengths
+
+    def _steps(self, signals: Signals, block: Block, is_screening: bool) -> Iterator[tuple[str, Tensor]]:
         """The log-odds after the prior, then after the labels and the judge if there are any."""
-        odds = self._parameters.prior(block.columns)
+        prior = shipped_prior().screen if is_screening else shipped_prior().full
+        with stage("weighing"):
+            odds = prior(block.columns)
         yield PRIOR, odds
         if learned := self._parameters.learned:
             directions = take(signals.hyponyms.direction, signals.hyponyms.rows(block.a))
-            odds = odds + (learned.slope * odds + learned.linear(block.columns))
+            odds = odds + learned.slope * odds + (learned.shift if is_screening else learned.line(block.columns))
             odds += self._correction(block.a, block.c, directions)
             yield LABELS, odds
-        if self.settings.judge and (weights := self._parameters.judge):
-            opinions = weights.consult(self.settings.judge, self.graph, block.a, block.c, odds)
+        if self.settings.judge and (weights := self._parameters.judge) and not is_screening:
+            opinions = weights.consult(self.settings.judge, spellings(self.graph, block.a, block.c), odds)
             yield JUDGE, odds + weights.weight * opinions
 
     @cached_property

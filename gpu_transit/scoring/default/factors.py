@@ -10,23 +10,28 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.exact import to_bytes, uniform, unit_rows
+from gpu_transit.compute.exact import to_bytes, unit_rows
 from gpu_transit.compute.rows import Rows, slots, take, where
 from gpu_transit.events import stage
 from gpu_transit.scoring.default.weights import weights
 from gpu_transit.scoring.paper.triple_features import feature_tables
 from gpu_transit.taxonomy.graph import Taxonomy, per_graph
 
-RANK = 48
-_SPARE = 8  # more vectors than are kept, so that the last kept ones converge
-_ITERATIONS = 4
+RANK = 32
+CORE = 1 << 15
+"""The hypernyms that are factorised: those with the most hyponyms."""
+
+_ITERATIONS = 2  # more bring the vectors closer to the singular ones, and make the scores no better
+_ENTRY_BYTES = 40 + 12 * RANK
 
 
 class Factors(NamedTuple):
-    slot: Tensor
-    """[terms] The term's row in the tables. Terms with under two hyponyms share the last row, which is zeros."""
+    core_slot: Tensor
+    """[terms] The term's row in `basis`, or -1."""
     basis: Tensor
-    """[concepts + 1, RANK] The right singular vectors."""
+    """[core + 1, RANK] Orthonormal, and near the right singular vectors."""
+    slot: Tensor
+    """[terms] The term's row in the next two. Terms with under two hyponyms share the last row, which is zeros."""
     centre: Tensor
     """[concepts + 1, RANK] int8: the direction of the mean of its hyponyms' unit vectors."""
     coherence: Tensor
@@ -37,41 +42,60 @@ class Factors(NamedTuple):
 def factors(graph: Taxonomy) -> Factors:
     with stage("factorising"):
         # Rows and columns with a single entry relate nothing to anything, and they are most of the matrix.
-        is_row, is_column = graph.up.lengths() > 1, graph.down.lengths() > 1
-        rows = where(is_row)
-        columns = where(is_column)
-        slot = slots(is_column)
-        forward, entries = graph.up.select(rows)
-        forward, kept = forward.renumber(slot, len(columns) + 1)
-        edges = take(graph.up_edge, take(entries, kept))
-        backward, order = forward.transpose()
-        values = _positive_pmi(graph, edges)
-        transposed = take(values, order)
-
-        cells = torch.arange(forward.width * (RANK + _SPARE), device=rows.device)
-        basis = (uniform(cells, seed=0).float() - 0.5).view(forward.width, -1)
-        for _ in range(_ITERATIONS):
-            basis = _orthonormal(backward.times(transposed, forward.times(values, basis)))
-        basis = basis[:, :RANK].contiguous()
-
-        shares = take(weights(graph).downward, take(edges, order))
-        total = backward.times(shares, unit_rows(forward.times(values, basis))[0])
-        direction, length = unit_rows(total)
-        coherence = length / backward.sums(shares.double()).float().clamp_(min=1e-30)
-        return Factors(slot.masked_fill(slot < 0, len(columns)), basis, to_bytes(direction), coherence)
+        is_linked = graph.up.lengths() > 1
+        is_wide = graph.down.lengths() > 1
+        concepts = where(is_wide)
+        largest = take(concepts, graph.down.lengths(concepts).argsort(descending=True, stable=True)[:CORE])
+        core_slot = slots(torch.zeros_like(is_wide).index_fill_(0, largest, True))
+        forward, values = _pmi_rows(graph, where(is_linked), core_slot, len(largest) + 1)
+        basis = _leading_vectors(forward, values)
+        centre, coherence = _centres(graph, concepts, is_linked, unit_rows(forward.times(values, basis))[0])
+        slot = slots(is_wide).masked_fill_(~is_wide, len(concepts))
+        return Factors(core_slot, basis, slot, centre, coherence)
 
 
-def project(graph: Taxonomy, terms: Tensor) -> tuple[Tensor, Tensor]:
-    """The terms as hyponyms: [terms, RANK] int8 directions, and their lengths."""
-    slot, basis, *_ = factors(graph)
+def project(graph: Taxonomy, terms: Tensor) -> Tensor:
+    """[terms, RANK] int8: their directions as hyponyms."""
+    core_slot, basis, *_ = factors(graph)
+
+    def run(block: slice) -> Tensor:
+        rows, values = _pmi_rows(graph, terms[block], core_slot, len(basis))
+        return to_bytes(unit_rows(rows.times(values, basis))[0])
+
+    return torch.cat(list(graph.device.blocks(graph.up.lengths(terms) + 1, _ENTRY_BYTES, run)))
+
+
+def _pmi_rows(graph: Taxonomy, terms: Tensor, core_slot: Tensor, width: int) -> tuple[Rows, Tensor]:
+    """The terms' edges to the core, and their positive PMI."""
     rows, entries = graph.up.select(terms)
-    values = _positive_pmi(graph, take(graph.up_edge, entries))
-    direction, length = unit_rows(Rows(rows.offsets, take(slot, rows.columns), len(basis)).times(values, basis))
-    return to_bytes(direction), length
+    rows, kept = rows.renumber(core_slot, width)
+    return rows, take(feature_tables(graph).pmi, take(graph.up_edge, take(entries, kept))).clamp_(min=0)
 
 
-def _positive_pmi(graph: Taxonomy, edges: Tensor) -> Tensor:
-    return take(feature_tables(graph).pmi, edges).clamp_(min=0)
+def _leading_vectors(forward: Rows, values: Tensor) -> Tensor:
+    """Subspace iteration, from a seeded start."""
+    backward, order = forward.transpose()
+    transposed = take(values, order)
+    start = np.random.default_rng(0).random((forward.width, RANK), np.float32) - np.float32(0.5)
+    basis = torch.from_numpy(start).to(values.device)
+    for _ in range(_ITERATIONS):
+        basis = _orthonormal(backward.times(transposed, forward.times(values, basis)))
+    return basis
+
+
+def _centres(graph: Taxonomy, concepts: Tensor, is_linked: Tensor, directions: Tensor) -> tuple[Tensor, Tensor]:
+    """`directions` are those of the linked terms. A row of zeros follows the concepts'."""
+    below, edges = graph.down.renumber(slots(is_linked), len(directions))
+
+    def run(block: slice) -> tuple[Tensor, Tensor]:
+        rows, entries = below.select(concepts[block])
+        shares = take(weights(graph).downward, take(edges, entries))
+        direction, length = unit_rows(rows.times(shares, directions))
+        return to_bytes(direction), length / rows.sums(shares.double()).float().clamp_(min=1e-30)
+
+    blocks = graph.device.blocks(below.lengths(concepts) // 16 + 1, _ENTRY_BYTES, run)
+    centre, coherence = map(torch.cat, zip(*blocks, strict=True))
+    return torch.nn.functional.pad(centre, (0, 0, 0, 1)), torch.nn.functional.pad(coherence, (0, 1))
 
 
 def _orthonormal(tall: Tensor) -> Tensor:

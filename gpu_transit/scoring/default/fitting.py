@@ -1,6 +1,7 @@
 """Put a default model together: the shipped prior, the paper's forest, and what labels and a judge add."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import torch
@@ -14,8 +15,9 @@ from gpu_transit.models.language import Judge
 from gpu_transit.models.model import Model
 from gpu_transit.options import Method
 from gpu_transit.scoring.default.declaring import Columns
-from gpu_transit.scoring.default.parameters import JudgeWeights, Learned, Linear, Parameters, Prior
+from gpu_transit.scoring.default.parameters import JudgeWeights, Labelled, Learned, Parameters, spellings
 from gpu_transit.scoring.default.posterior import fit_correction, sigmoid
+from gpu_transit.scoring.default.prior import prior_digest, shipped_prior
 from gpu_transit.scoring.default.signals import SIGNALS, Signals
 from gpu_transit.scoring.default.weights import sample_pairs
 from gpu_transit.scoring.paper.forests import TRIPLES, triple_forest
@@ -47,10 +49,27 @@ def vote_forest(graph: Taxonomy, seed: int) -> Forest | None:
 def train_default(
     graph: Taxonomy, forest: Forest | None, labels: Labels | None, judge: Judge | None, seed: int
 ) -> Model:
-    parameters = Parameters(Prior.shipped(), _weigh_judge(graph, forest, judge) if judge else None)
+    parameters = Parameters(_weigh_judge(graph, forest, judge) if judge else None)
     if labels:
         parameters = _learn(graph, forest, parameters, labels, judge, seed)
     return Model(Method.DEFAULT.value, {TRIPLES: forest} if forest else {}, parameters.to_json())
+
+
+def relearn(graph: Taxonomy, forest: Forest | None, stale: Parameters, judge: Judge | None, seed: int) -> Parameters:
+    """Fit a model's labels to this version's prior. Those whose terms this graph lacks still decide their pairs."""
+    stored = stale.labelled
+    assert stored
+    a, c = (graph.ids(terms).cpu().numpy() for terms in (stored.hyponym, stored.hypernym))
+    is_known = (a >= 0) & (c >= 0)
+    unmatched = (*compress(stored.verdicts(), ~is_known), *stale.unmatched)
+    if not is_known.any():
+        return Parameters(stale.judge, unmatched=unmatched)
+    yes, weight, population = (np.array(column)[is_known] for column in (stored.yes, stored.weight, stored.population))
+    broad = tuple(compress(stored.broad, is_known))
+    labels = Labels(a[is_known], c[is_known], yes, weight, population, broad, unmatched)
+    fresh = _learn(graph, forest, stale, labels, judge, seed)
+    assert fresh.labelled
+    return replace(fresh, labelled=replace(fresh.labelled, graph=stored.graph))
 
 
 def signals_of(graph: Taxonomy, forest: Forest | None, a: Tensor, c: Tensor) -> Columns:
@@ -64,7 +83,7 @@ def _weigh_judge(graph: Taxonomy, forest: Forest | None, judge: Judge) -> JudgeW
     those means, and the log-likelihood ratio is linear. So a better model gets more say by itself.
     """
     a, c = sample_pairs(graph, 20 * _ANCHORS)
-    prior = Prior.shipped()(signals_of(graph, forest, a, c)).sigmoid()
+    prior = shipped_prior().full(signals_of(graph, forest, a, c)).sigmoid()
     rows = where(prior >= _JUDGE_FLOOR / 3)[:_ANCHORS]
     logits = judge.logits(*(graph.names(take(end, rows)).to_pylist() for end in (a, c))).cpu().double().numpy()
     chance = take(prior, rows).cpu().numpy()
@@ -83,30 +102,35 @@ def _learn(
     columns = signals_of(graph, forest, a, c)
     signals = torch.stack(list(columns.values()), 1).cpu().double().numpy()
     with stage("Learning from labels"):
-        fit = fit_correction(graph, labels, before.prior(columns).cpu().numpy(), signals, seed)
+        fit = fit_correction(graph, labels, shipped_prior().full(columns).cpu().numpy(), signals, seed)
 
     held_out = fit.held_out
     weights = before.judge
     if judge and weights:
-        opinion = weights.consult(judge, graph, a, c, torch.from_numpy(held_out).to(a.device)).cpu().numpy()
+        opinion = weights.consult(judge, spellings(graph, a, c), torch.from_numpy(held_out).to(a.device)).cpu().numpy()
         weights = replace(weights, weight=_refit_weight(weights.weight, opinion, held_out, labels.yes))
         held_out = held_out + weights.weight * opinion
 
-    signal_weights = dict(zip(SIGNALS, fit.weights.round(_DECIMALS).tolist(), strict=True))
-    learned = Learned(
-        slope=round(fit.slope, _DECIMALS),
-        linear=Linear(round(fit.bias, _DECIMALS), signal_weights),
+    labelled = Labelled(
         graph=graph_digest(graph),
         hyponym=graph.names(a).to_pylist(),
         hypernym=graph.names(c).to_pylist(),
         yes=labels.yes.tolist(),
+        broad=list(labels.broad),
         weight=labels.weight.tolist(),
         population=labels.population.tolist(),
+    )
+    learned = Learned(
+        prior=prior_digest(),
+        slope=round(fit.slope, _DECIMALS),
+        shift=round(fit.shift, _DECIMALS),
+        bias=round(fit.bias, _DECIMALS),
+        weights=dict(zip(SIGNALS, fit.weights.round(_DECIMALS).tolist(), strict=True)),
         pull=fit.pull.round(_DECIMALS).tolist(),
         spreads=fit.spreads.tolist(),
         held_out=sigmoid(held_out).round(_DECIMALS).tolist(),
     )
-    return Parameters(before.prior, weights, learned, labels.unmatched)
+    return Parameters(weights, labelled, learned, labels.unmatched)
 
 
 def _refit_weight(start: float, opinion: np.ndarray, odds: np.ndarray, yes: np.ndarray) -> float:

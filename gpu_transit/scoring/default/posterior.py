@@ -15,10 +15,11 @@ from gpu_transit.scoring.default.correction import (
     SAME_HYPONYM,
     SIMILAR_HYPERNYM,
     closeness,
-    head_entries,
     with_one,
 )
 from gpu_transit.scoring.default.factors import project
+from gpu_transit.scoring.default.senses import entries_of
+from gpu_transit.scoring.default.words import readability
 from gpu_transit.taxonomy.graph import Taxonomy
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ MOST_SPREADING = 1024  # hypernyms, those with the most labels, whose closeness 
 
 # Prior variances, in squared log-odds: of the bias, of the slope in the prior, and of a standardised signal's weight.
 BIAS = 0.4
+UNREAD_BIAS = 4  # more, on a graph whose words the student cannot read
 SLOPE = 0.025
 SIGNAL = 0.01
 # Whoever lists pairs has picked them, so how many are right says nothing of the rest. The labels that were not
@@ -43,6 +45,8 @@ _FOLDS = 10
 
 
 class Fit(NamedTuple):
+    shift: float
+    """The bias where every signal is at its mean over the labels."""
     bias: float
     slope: float
     """The change in the weight of the prior's log-odds as a whole."""
@@ -69,7 +73,7 @@ def fit_correction(graph: Taxonomy, labels: Labels, prior: np.ndarray, signals: 
     is_sampled = labels.weight > 0
     means = signals.mean(0)
     effects = [
-        (is_sampled, BIAS),
+        (is_sampled, BIAS + UNREAD_BIAS * (1 - readability(graph))),
         (is_sampled * prior, SLOPE),
         (~is_sampled, LISTED_BIAS),
         (~is_sampled * prior, LISTED_SLOPE),
@@ -88,7 +92,8 @@ def fit_correction(graph: Taxonomy, labels: Labels, prior: np.ndarray, signals: 
         held_out[~used] = (prior + without.shift)[~used]
 
     bias, slope, _, _, *weights = linear.T @ fit.pull * scales
-    return Fit(float(bias - means @ weights), float(slope), np.array(weights), fit.pull, kernel.spreads, held_out)
+    at_zero = float(bias - means @ weights)
+    return Fit(float(bias), at_zero, float(slope), np.array(weights), fit.pull, kernel.spreads, held_out)
 
 
 class _Kernel:
@@ -99,10 +104,10 @@ class _Kernel:
         concepts, which, uses = torch.unique(c, return_inverse=True, return_counts=True)
         spreading = uses.argsort(descending=True, stable=True)[:MOST_SPREADING]
         self._linear = linear
-        self._directions = with_one(project(graph, a)[0]).cpu().numpy()
+        self._directions = with_one(project(graph, a)).cpu().numpy()
         self._by_hyponym = _membership(labels.a)
         self._by_hypernym = _membership(labels.c)
-        self._by_head = _membership(head_entries(graph, concepts).cpu().numpy())
+        self._by_head = _membership(entries_of(graph, concepts).lemma.cpu().numpy())
         self._closeness = closeness(graph, concepts[spreading], concepts[spreading]).cpu().numpy()
         self._spreading = spreading.cpu().numpy()
         self.spreads = np.isin(which.cpu().numpy(), self._spreading)

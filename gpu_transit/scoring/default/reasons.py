@@ -1,18 +1,18 @@
 """The default scorer's signals for one pair, in groups and in plain words."""
 
+import math
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import pairwise
 
 from gpu_transit.compute.rows import take
-from gpu_transit.lexicon.wordnet import KIND_NAMES
 from gpu_transit.pairs.triples import Triples
 from gpu_transit.scoring.default.declaring import Columns, Group
-from gpu_transit.scoring.default.hyponyms import Hyponyms
-from gpu_transit.scoring.default.kinds import kinds
-from gpu_transit.scoring.default.parameters import Prior
+from gpu_transit.scoring.default.prior import Blend
 from gpu_transit.scoring.default.signals import names_in
 from gpu_transit.scoring.default.weights import weights
 from gpu_transit.scoring.scorer import Reason
+from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.wording import counted
 
 # The steps of a score.
@@ -21,21 +21,20 @@ LABELS = "labels"
 JUDGE = "judge"
 
 _NOTICEABLE = 0.3  # log-odds
-_SURE_IN_WORDNET = 0.3
 
 
 def reasons_for(
-    prior: Prior, hyponyms: Hyponyms, triples: Triples, own: Columns, usual: Columns, steps: dict[str, float]
+    prior: Blend, graph: Taxonomy, triples: Triples, own: Columns, usual: Columns, steps: dict[str, float]
 ) -> list[Reason]:
     """Those that matter to the one pair of `triples`, given its `own` signals and its log-odds after each step."""
     effects: dict[str, float] = {}
     for group in Group:
-        as_usual = {name: usual[name].mean(0, keepdim=True) for name in names_in(group)}
+        as_usual = {name: usual[name].mean(0, keepdim=True) for name in names_in(group) if name != "legibility"}
         effects[group.value] = steps[PRIOR] - float(prior(own | as_usual))
     for before, step in pairwise(steps):
         effects[step] = steps[step] - steps[before]
 
-    pair = _Pair(hyponyms, triples, own)
+    pair = _Pair(graph, triples, own)
     if not pair.signals["edge"] and not pair.signals["reversed"]:
         del effects[Group.EDGE]
     if not pair.chains:
@@ -49,27 +48,20 @@ def reasons_for(
 
 
 class _Pair:
-    def __init__(self, hyponyms: Hyponyms, triples: Triples, own: Columns) -> None:
-        graph = hyponyms.graph
+    def __init__(self, graph: Taxonomy, triples: Triples, own: Columns) -> None:
         self.a = graph.names(triples.a)[0].as_py()
         self.c = graph.names(triples.c)[0].as_py()
-        self.signals = {name: float(column) for name, column in own.items()}
+        self.signals = defaultdict(float, {name: float(column) for name, column in own.items()})
         self.chains = len(triples.lower)
         self.share_through_chains = float(take(weights(graph).upward, triples.lower).sum())
-        self.kinds_of_a = take(hyponyms.kind, hyponyms.rows(triples.a))[0]
-        self.kinds_under_c = take(kinds(graph).members, take(kinds(graph).slot, triples.c))[0]
         self.above_a = counted(int(graph.up.lengths(triples.a)), "hypernym")
         self.below_a = counted(int(graph.down.lengths(triples.a)), "hyponym")
         self.below_c = counted(int(graph.down.lengths(triples.c)), "hyponym")
 
 
-def _kind(pair: _Pair, favours: bool) -> str:
-    if not bool(pair.kinds_of_a.any()):
-        return f"nothing shows what kind of thing {pair.a} is"
-    kind = int(pair.kinds_of_a.argmax())
-    alike = f"{max(float(pair.kinds_under_c[kind]), 0.01):.0%} of the hyponyms of {pair.c} do"
-    rest = f"and {alike} too" if favours else f"but only {alike}, at most"
-    return f"{pair.a} belongs with {KIND_NAMES[kind]}, {rest}"
+def _words(pair: _Pair, favours: bool) -> str:
+    chance = 1 / (1 + math.exp(-pair.signals["words"]))
+    return f'by the words, "{pair.a} is a kind of {pair.c}" is {min(max(chance, 0.01), 0.99):.0%} likely'
 
 
 def _hypernym(pair: _Pair, favours: bool) -> str:
@@ -97,11 +89,9 @@ def _chains(pair: _Pair, favours: bool) -> str:
 
 
 def _wordnet(pair: _Pair, favours: bool) -> str:
-    if pair.signals["wordnet_own"] > _SURE_IN_WORDNET:
+    if pair.signals["wordnet_own"]:
         return f"WordNet puts {pair.a}, or its head noun, under {pair.c}"
-    if pair.signals["wordnet_inherited"] > 0 and favours:
-        return f"WordNet puts some of the hypernyms of {pair.a} under {pair.c}"
-    return f"WordNet does not put {pair.a}, or much of what it is, under {pair.c}"
+    return f"WordNet does not put {pair.a}, or its head noun, under {pair.c}"
 
 
 def _similar_terms(pair: _Pair, favours: bool) -> str:
@@ -127,7 +117,7 @@ def _judge(pair: _Pair, favours: bool) -> str:
 
 
 _WORDS: dict[str, Callable[[_Pair, bool], str]] = {
-    Group.KIND: _kind,
+    Group.WORDS: _words,
     Group.HYPERNYM: _hypernym,
     Group.HYPONYM: _hyponym,
     Group.CHAINS: _chains,

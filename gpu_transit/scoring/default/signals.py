@@ -23,9 +23,11 @@ SIGNALS: dict[str, Signal] = {
     for declared in vars(module).values()
     if isinstance(declared, Signal)
 }
+CHEAP = {name: one for name, one in SIGNALS.items() if one.is_cheap}
 
-_OF_CHAINS = [one for one in SIGNALS.values() if one.level not in (Level.HYPERNYM, Level.PAIR)]
+_CHEAP_PAIR_BYTES = 384
 _PAIR_BYTES = 1024
+_CHAIN_BYTES = 384
 _STRENGTH_UNIT = 1 << 30
 
 
@@ -45,31 +47,39 @@ class Signals:
     def __init__(self, features: Features, hyponyms: Tensor, forest: Forest | None) -> None:
         self.graph = features.graph
         self.hyponyms = Hyponyms(self.graph, hyponyms)
+        self._of_hyponyms = {
+            name: one.formula(self.hyponyms).float() for name, one in SIGNALS.items() if one.level is Level.HYPONYM
+        }
         self._features = features
         self._forest = forest
 
-    def __call__(self, triples: Triples) -> tuple[Iterator[Block], Tensor]:
+    def __call__(self, triples: Triples, only_cheap: bool = False) -> tuple[Iterator[Block], Tensor]:
         """The signals, for as many pairs at a time as the budget allows, and the int32 strength of each triple."""
+        wanted = CHEAP if only_cheap else SIGNALS
         sizes = triples.sizes()
-        pooled, strengths = self._of_chains(triples, sizes)
+        pooled, strengths = self._of_chains(triples, sizes, only_cheap)
 
         def run(some: slice) -> Block:
-            with stage("pair signals"):
+            with stage("cheap signals" if only_cheap else "pair signals"):
                 a, c = triples.a[some], triples.c[some]
-                pairs = pair_signals.Pairs(self.hyponyms, a, c, sizes[some], has_vote=self._forest is not None)
-                for name, one in SIGNALS.items():
+                pairs = pair_signals.Pairs(self.hyponyms, a, c, sizes[some], triples.are_missing, bool(self._forest))
+                columns = {}
+                for name, one in wanted.items():
                     if one.level is Level.HYPERNYM:
-                        pairs.columns[name] = take(one.formula(pairs.hypernyms).float(), pairs.c_row)
+                        columns[name] = take(one.formula(pairs.hypernyms).float(), pairs.c_row)
+                    elif one.level is Level.HYPONYM:
+                        columns[name] = take(self._of_hyponyms[name], pairs.a_row)
                     elif one.level is Level.PAIR:
-                        pairs.columns[name] = one.formula(pairs).float()
+                        columns[name] = one.formula(pairs).float()
                     else:
-                        pairs.columns[name] = pooled[name][some]
-                return Block(a, c, pairs.columns)
+                        columns[name] = pooled[name][some]
+                return Block(a, c, columns)
 
-        return self.graph.device.blocks(len(triples.a), _PAIR_BYTES, run), strengths
+        pair_bytes = _CHEAP_PAIR_BYTES if only_cheap else _PAIR_BYTES
+        return self.graph.device.blocks(len(triples.a), pair_bytes, run), strengths
 
     def table(self, a: Tensor, c: Tensor) -> Columns:
-        """The signals of known pairs in any order."""
+        """All signals of known pairs in any order."""
 
         def run(triples: Triples) -> Tensor:
             blocks, _ = self(triples)
@@ -77,21 +87,23 @@ class Signals:
 
         return dict(zip(SIGNALS, map_pairs(self.graph, a, c, run).T, strict=True))
 
-    def _of_chains(self, triples: Triples, sizes: Tensor) -> tuple[Columns, Tensor]:
-        device = self.graph.device
-        pools = {one.name: _Pool(one.level, sizes) for one in _OF_CHAINS}
+    def _of_chains(self, triples: Triples, sizes: Tensor, only_cheap: bool) -> tuple[Columns, Tensor]:
+        wanted = [one for one in (CHEAP if only_cheap else SIGNALS).values() if one.level.is_of_chains]
+
+        def run(part: slice) -> tuple[slice, list[Tensor], Tensor]:
+            with stage("cheap signals" if only_cheap else "chain signals"):
+                ends = triples.lower[part], triples.upper[part]
+                chains = chain_signals.Chains(self._features, self._forest, *ends)
+                strength = chains.flow if only_cheap else chains.strength
+                return part, [one.formula(chains) for one in wanted], (strength * _STRENGTH_UNIT).int()
+
+        pools = {one.name: _Pool(one.level, sizes) for one in wanted}
         strengths = []
-        for part, features in self._features.blocks(triples.lower, triples.upper):
-            votes = torch.zeros(len(features), device=device.torch)
-            if self._forest:
-                votes = self._forest.votes(device, features) * (1 / self._forest.scale)
-            with stage("chain signals"):
-                chains = chain_signals.Chains(self.hyponyms, triples.lower[part], triples.upper[part], features, votes)
-                values = {one.name: one.formula(chains) for one in _OF_CHAINS}
-                pair = triples.pair[part].long()
-                for name, pool in pools.items():
-                    pool.add(pair, values[name])
-                strengths.append((values["chain_quality"] * values["best_vote"] * _STRENGTH_UNIT).int())
+        for part, values, strength in self.graph.device.blocks(len(triples.pair), _CHAIN_BYTES, run):
+            pair = triples.pair[part].long()
+            for pool, of_chains in zip(pools.values(), values, strict=True):
+                pool.add(pair, of_chains)
+            strengths.append(strength)
         return {name: pool.get() for name, pool in pools.items()}, torch.cat(strengths)
 
 

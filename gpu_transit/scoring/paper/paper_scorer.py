@@ -12,6 +12,7 @@ from gpu_transit.models.forest import Forest
 from gpu_transit.models.model import Model
 from gpu_transit.options import Method, ScoringOptions, Strategy
 from gpu_transit.pairs.ranked import SCORE_STEPS, Scores, rounded
+from gpu_transit.pairs.reach import PAPER_MINIMUM, Reach
 from gpu_transit.pairs.scanning import ScorePairs
 from gpu_transit.pairs.triples import Triples, find_chains
 from gpu_transit.scoring.paper.forests import PAIRS, TRIPLES, FeaturePool, pair_forest, signs, triple_forest
@@ -21,7 +22,6 @@ from gpu_transit.scoring.paper.wordnet_labels import labelled_triples
 from gpu_transit.scoring.scorer import Answers, Scorer, ScorerSettings, Table
 from gpu_transit.taxonomy.graph import Taxonomy
 
-PAPER_MINIMUM = 3  # intermediates
 _FEW_TRIPLES = 200
 _NO_CHAIN = -1
 
@@ -69,8 +69,8 @@ class PaperScorer(Scorer):
         return [feature_tables, concepts]
 
     @staticmethod
-    def usual_minimum(graph: Taxonomy) -> int:
-        return PAPER_MINIMUM
+    def usual_reach(graph: Taxonomy, has_judge: bool) -> Reach:
+        return Reach(PAPER_MINIMUM)
 
     def for_hyponyms(self, hyponyms: Tensor, lower_edges: Tensor | None = None) -> ScorePairs:
         return partial(self._score, Features(self.graph, lower_edges))

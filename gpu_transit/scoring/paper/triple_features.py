@@ -106,7 +106,7 @@ class Features:
     def blocks(self, lower: Tensor, upper: Tensor) -> Iterator[tuple[slice, Factored]]:
         """The features of as many triples at a time as the budget allows."""
         return self.graph.device.blocks(
-            len(lower), _TRIPLE_BYTES, lambda part: (part, self._compute(lower[part], upper[part]))
+            len(lower), _TRIPLE_BYTES, lambda part: (part, self.compute(lower[part], upper[part]))
         )
 
     def table(self, lower: Tensor, upper: Tensor) -> Tensor:
@@ -117,7 +117,8 @@ class Features:
             table[order[part]] = block.dense()
         return table
 
-    def _compute(self, lower: Tensor, upper: Tensor) -> Factored:
+    def compute(self, lower: Tensor, upper: Tensor) -> Factored:
+        """Of one block."""
         graph = self.graph
         terms, edges = feature_tables(self.graph)
         with stage("siblings"):

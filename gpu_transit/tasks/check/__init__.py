@@ -15,11 +15,13 @@ def check(taxonomy: TaxonomyLike, **options: Unpack[CheckOptions]) -> "Report":
     check_options(CheckOptions, options)
     loading = begin_loading(taxonomy, **only(LoadOptions, options))
     from gpu_transit.pairs.candidates import Candidates
+    from gpu_transit.pairs.reach import Reach
     from gpu_transit.scoring.default.default_scorer import DefaultScorer
     from gpu_transit.tasks.check.diagnosis import report_on
 
     stop = stop_concepts(options.get("stop_concepts", True))
     graph = loading.finish()
     with graph.device.in_use():
-        minimum = options.get("min_intermediates") or DefaultScorer.usual_minimum(graph)
-        return report_on(Candidates(graph, minimum, graph.ids(stop)))
+        minimum = options.get("min_intermediates")
+        reach = Reach(minimum) if minimum else DefaultScorer.usual_reach(graph, has_judge=False)
+        return report_on(Candidates(graph, reach, graph.ids(stop)))

@@ -47,6 +47,7 @@ def report_on(candidates: Candidates) -> Report:
             "pairs": counts.pairs,
             "triples": counts.triples,
             "min_intermediates": candidates.minimum,
+            "only_credible_edges": candidates.reach.only_credible,
             "estimated": counts.are_estimates,
         },
         memory=_memory(candidates, counts.triples),

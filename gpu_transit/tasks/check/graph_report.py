@@ -25,7 +25,7 @@ class Report:
     wordnet: dict[str, float]
     """The share of the `terms` that it has, and of the edges whose hypernym it has (`hypernyms`)."""
     candidates: dict[str, int]
-    """`pairs` and `triples` at `min_intermediates`; `estimated` if they come from a sample."""
+    """`pairs` and `triples` at `min_intermediates`, perhaps along `only_credible_edges`; `estimated` from a sample."""
     memory: dict[str, int]
     """Bytes: the `least` that a completion's budget can be, its likely `peak`, and the present `budget`."""
     problems: list[str]
@@ -69,4 +69,6 @@ class Report:
         found = self.candidates
         pairs, triples = counted(found["pairs"], "candidate"), counted(found["triples"], "triple")
         text = f"{pairs} from {triples}, at --min-intermediates {found['min_intermediates']}"
+        if found["only_credible_edges"]:
+            text += ", along credible edges"
         return f"about {text}" if found["estimated"] else text

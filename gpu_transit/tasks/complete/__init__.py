@@ -38,7 +38,8 @@ def complete(
 
     They are the confident ones, unless one of three options says otherwise: the `top` best, those that score
     `threshold` or more, or as many as the labels support at a `precision`. `stop_concepts` is True for the
-    general list, False for none, or a file or a collection of terms to use in its place.
+    general list, False for none, or a file or a collection of terms to use in its place. `broad=False` leaves out the
+    edges that are true and tell next to nothing.
     With `collect=False` the edges only pass through to `out`, so they need not fit in memory.
     """
     check_options(CompleteOptions, options)
@@ -59,8 +60,8 @@ def complete(
         with graph.device.in_use():
             plan = started.plan()
             best, tally, key = rank_in_units(job, plan, top, options)
-            edges = NewEdges(graph, best.in_order(), collect)
-            tables: Iterable[pa.Table] = merged_tables(graph, edges) if merged else edges
+            edges = NewEdges(plan.scorer, best.in_order(), collect)
+            tables: Iterable[pa.Table] = merged_tables(graph, edges, plan.scorer.tells_broad) if merged else edges
             whole = list(tables) if merged and collect else None
             tables = whole or tables
             if job.is_shard or edge_writer(out):
@@ -101,6 +102,7 @@ def _summed_up(
         triples=tally["triples"],
         accepted=tally["accepted"],
         threshold=plan.threshold,
+        broad=edges.broad,
         expected_precision=expected,
         measured_precision=precision if isinstance(precision, Estimate) else None,
         why_unmeasured=". ".join(precision) if isinstance(precision, Unmeasured) else None,

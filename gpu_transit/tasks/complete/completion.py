@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Completion:
     edges: pa.Table
-    """`hyponym, hypernym, score, via`, best first."""
+    """`hyponym, hypernym, score, via`, best first. The default method adds `broad`."""
     added: int
     """The number of those, also if they were not collected."""
     candidates: int
@@ -32,6 +32,8 @@ class Completion:
     """The same from labels, if they are a sample of the candidates and enough of them score as high."""
     why_unmeasured: str | None = None
     """If there are labels, and no measured precision."""
+    broad: int | None = None
+    """How many of the edges are broad, if the method tells."""
     merged: pa.Table | None = None
     """If asked for: the taxonomy's edges and the new ones, as `hyponym, hypernym, count, inferred, score, via`."""
     _scores: "Entries | None" = field(default=None, repr=False, compare=False)
@@ -44,6 +46,8 @@ class Completion:
     def __str__(self) -> str:
         summary = f"{counted(self.candidates, 'candidate')} from {counted(self.triples, 'triple')}; "
         summary += f"{counted(self.added, 'edge')} added"
+        if self.broad:
+            summary += f", {self.broad:,} of them broad"
         if self.accepted != self.added:
             summary += f" ({self.accepted:,} reach the threshold)"
         if measured := self.measured_precision:

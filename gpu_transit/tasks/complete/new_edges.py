@@ -6,26 +6,32 @@ import pyarrow as pa
 
 from gpu_transit.compute.rows import where
 from gpu_transit.pairs.ranked import Ranked
+from gpu_transit.scoring.scorer import Scorer
 from gpu_transit.taxonomy.formats.matrices import Entries
-from gpu_transit.taxonomy.graph import Taxonomy
 
 
 class NewEdges:
     """Iterate once for one or more tables, best first. The attributes are complete after that."""
 
-    def __init__(self, graph: Taxonomy, pieces: Iterator[Ranked], collect: bool) -> None:
-        self._graph = graph
+    def __init__(self, scorer: Scorer, pieces: Iterator[Ranked], collect: bool) -> None:
+        self._scorer = scorer
+        self._graph = scorer.graph
         self._pieces = pieces
         self._collect = collect
         self._kept: list[Ranked] = []
         self._tables: list[pa.Table] = []
         self.count = 0
+        self.broad = 0 if scorer.tells_broad else None
         self.score_sum = 0.0
         self.last_score: float | None = None
 
     def __iter__(self) -> Iterator[pa.Table]:
         for piece in self._pieces:
             table = piece.to_table(self._graph)
+            if self.broad is not None:
+                is_broad = self._scorer.is_broad(piece.a, piece.c).cpu().numpy()
+                table = table.append_column("broad", pa.array(is_broad))
+                self.broad += int(is_broad.sum())
             if len(table):
                 self.count += len(table)
                 self.score_sum += float(table["score"].to_numpy().sum())

@@ -12,6 +12,7 @@ from gpu_transit.compute.device import hold_torch_to_this_thread, keeping_torch_
 from gpu_transit.pairs.candidates import Candidates, Span
 from gpu_transit.pairs.ranked import Ranked
 from gpu_transit.pairs.ranking import Best
+from gpu_transit.pairs.reach import Reach
 from gpu_transit.pairs.scanning import Scan
 from gpu_transit.scoring.plan import Plan
 from gpu_transit.scoring.scorer import Scorer
@@ -48,7 +49,7 @@ def rank_in_units(job: Job, plan: Plan, top: int | None, options: Mapping[str, A
         rank = partial(_rank, plan.scan(), plan.threshold, top)
         return lambda argument: rank(argument[0], best.floor)  # which may have risen while the unit waited
 
-    make_worker = partial(_ranker, plan.candidates.minimum, sorted(plan.stop), plan.threshold, top)
+    make_worker = partial(_ranker, *plan.candidates.reach, sorted(plan.stop), plan.keeps_broad, plan.threshold, top)
     work = scoring_work("Scoring candidates", sum(span.work for span in spans), plan.scorer, here, make_worker, options)
     if not device.is_gpu and not options.get("judge"):  # many steps are serial, so cores do best with a unit each
         work = work._replace(threads=min(thread_count(), len(spans) - 1))
@@ -62,10 +63,18 @@ def rank_in_units(job: Job, plan: Plan, top: int | None, options: Mapping[str, A
     return Ranking(best, tally, work.key)
 
 
-def _ranker(minimum: int, stop: list[str], threshold: float, top: int | None, scorer: Scorer) -> Worker:
+def _ranker(
+    minimum: int,
+    only_credible: bool,
+    stop: list[str],
+    keeps_broad: bool,
+    threshold: float,
+    top: int | None,
+    scorer: Scorer,
+) -> Worker:
     """For another process, which is ready only once it has loaded its compiled code."""
-    candidates = Candidates(scorer.graph, minimum, scorer.graph.ids(stop))
-    rank = partial(_rank, scorer.scan(candidates), threshold, top)
+    candidates = Candidates(scorer.graph, Reach(minimum, only_credible), scorer.graph.ids(stop))
+    rank = partial(_rank, scorer.scan(candidates, keeps_broad), threshold, top)
     rank(_NO_CANDIDATES, threshold)
     return lambda argument: rank(*argument).to_part()
 

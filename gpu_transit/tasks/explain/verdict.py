@@ -34,6 +34,8 @@ def explain_pair(plan: Plan, hyponym: int, hypernym: int) -> Explanation:
         verdict = f"{low} → {high} is added: your labels confirm it."
     else:
         verdict = f"{low} → {high} is {'added' if is_added else 'not added'}: it {scored}."
+    if is_added and bool(scorer.is_broad(a, c)):
+        verdict += " It is marked as broad."
 
     by_name = take(graph.hyponym, triples.upper).argsort()
     strongest_first = take(by_name, take(scores.triples, by_name).argsort(descending=True, stable=True))
@@ -68,6 +70,10 @@ def _obstacle(plan: Plan, triples: Triples, low: str, high: str) -> str | None:
             return f"{name} is a stop concept"
     if chains < candidates.minimum:
         return f"it has {counted(chains, 'intermediate')}, and --min-intermediates is {candidates.minimum}"
+    if not bool(candidates.includes(a, c)):
+        return f"at this size {candidates.reach}, and it has too few. --min-intermediates follows all edges"
+    if not plan.keeps_broad and bool(plan.scorer.is_broad(a, c)):
+        return "it is broad"
     if bool(plan.scorer.settled.rejects(a, c)):
         return "your labels reject it"
     if not bool(plan.scorer.admit(triples, torch.ones_like(a, dtype=torch.bool))):

@@ -6,11 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
+from torch import Tensor
 
 from gpu_transit.lexicon.stop import stop_concepts
 from gpu_transit.lexicon.terms import look_up
 from gpu_transit.lexicon.wordnet import wordnet
-from gpu_transit.scoring.default.senses import Reading, senses
+from gpu_transit.scoring.default.senses import senses_on
 from gpu_transit.taxonomy.graph import Taxonomy
 
 _TOO_BROAD = 0.85  # of `Senses.breadth`: "organism" and all above it, but not "person"
@@ -39,7 +40,7 @@ class Classes:
         self.meaning = np.where(self.lemma >= 0, self.size + first_sense[self.lemma], np.arange(self.size))
         """Equal for near-synonyms: terms with the same commonest sense."""
 
-        breadth = senses(graph).breadth.cpu().numpy()
+        breadth = senses_on(graph.device.torch).breadth.cpu().numpy()
         is_phrase = pc.match_substring(nouns.names, " ").to_numpy(zero_copy_only=False)
         is_jargon = (breadth > _BROAD) & is_phrase  # "causal agent"
         says_little = (nouns.kind.numpy() == 0) | is_jargon | self.is_vague[self.of_synset]
@@ -70,10 +71,10 @@ class Classes:
         """What an answer of each class is worth."""
         return np.where(self.is_vague[numbers], _WORTH_IF_VAGUE, 1)
 
-    def ancestors(self, reading: Reading, lemmas: np.ndarray) -> csr_array:
+    def ancestors(self, sense_chances: Tensor, lemmas: np.ndarray) -> csr_array:
         """[lemmas, classes] The chance that each lies under a class, lessened by distance and vagueness."""
         meanings = wordnet().senses
-        parts = reading.chance.cpu().numpy(), meanings.columns.numpy(), meanings.offsets.numpy()
+        parts = sense_chances.cpu().numpy(), meanings.columns.numpy(), meanings.offsets.numpy()
         return csr_array(parts, (len(meanings), meanings.width))[lemmas] @ self._above_synsets
 
     @cached_property

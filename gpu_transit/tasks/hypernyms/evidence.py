@@ -7,9 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from torch import Tensor
 
+from gpu_transit.compute.rows import where
 from gpu_transit.events import stage
 from gpu_transit.lexicon.wordnet import wordnet
-from gpu_transit.scoring.default.senses import Reading, senses
+from gpu_transit.scoring.default.senses import entries_of, senses_on
 from gpu_transit.scoring.scorer import Scorer
 from gpu_transit.tasks.hypernyms.answer_classes import Classes
 from gpu_transit.tasks.hypernyms.scored_terms import KEPT, ScoredTerms
@@ -34,17 +35,17 @@ class Evidence:
     def __init__(self, classes: Classes, scorer: Scorer, pattern_chance: Tensor | None) -> None:
         self._classes = classes
         graph = classes.graph
-        words = senses(graph)
+        senses = senses_on(graph.device.torch)
         by_term = len(graph.terms), classes.size
         by_lemma = len(wordnet().lemmas), classes.size
         self._scored = ScoredTerms(scorer, pattern_chance, classes.size)
         self._known = LazyRows(by_term, self._stated_or_inferred)
         self._onward = LazyRows(by_term, self._above_classes)
-        self._above_noun = LazyRows(by_lemma, partial(self._in_wordnet, words.as_hyponym))
-        self._above_class = LazyRows(by_lemma, partial(self._in_wordnet, words.as_hypernym))
-        entry = words.as_hypernym.entry.cpu().numpy()
-        is_class = (graph.down.lengths() > 0).cpu().numpy()
-        self._class_entry = np.where(is_class & (entry < by_lemma[0]), entry, -1)
+        self._above_noun = LazyRows(by_lemma, partial(self._in_wordnet, senses.as_hyponym))
+        self._above_class = LazyRows(by_lemma, partial(self._in_wordnet, senses.as_hypernym))
+        concepts = where(graph.down.lengths() > 0)
+        self._class_entry = np.full(len(graph.terms), -1)
+        self._class_entry[concepts.cpu().numpy()] = entries_of(graph, concepts).lemma.cpu().numpy()
         with stage("Grouping terms by spelling"):
             self._lookalikes = Lookalikes(classes, self._profiles)
 
@@ -67,8 +68,8 @@ class Evidence:
     def _stated_or_inferred(self, terms: np.ndarray) -> csr_array:
         return best_in_rows(self._scored.stated(terms) + self._scored.inferred(terms), KEPT)
 
-    def _in_wordnet(self, reading: Reading, lemmas: np.ndarray) -> csr_array:
-        return best_in_rows(self._classes.ancestors(reading, lemmas), KEPT)
+    def _in_wordnet(self, sense_chances: Tensor, lemmas: np.ndarray) -> csr_array:
+        return best_in_rows(self._classes.ancestors(sense_chances, lemmas), KEPT)
 
     def _above_classes(self, terms: np.ndarray) -> csr_array:
         """What being under each implies. A modified class lies under its head too: a "large dog" is a dog."""

@@ -29,7 +29,7 @@ class ScoredTerms:
         self._scorer = scorer
         self._graph = scorer.graph
         self._classes = classes
-        self._minimum = scorer.usual_minimum(self._graph)
+        self._reach = scorer.usual_reach(self._graph, scorer.settings.judge is not None)
         self._svm_opinion = None
         if pattern_chance is not None:
             odds = torch.logit(pattern_chance, 1e-3)
@@ -75,7 +75,7 @@ class ScoredTerms:
     def _inferred(self, terms: Tensor, score: ScorePairs) -> csr_array:
         graph = self._graph
         is_asked = torch.zeros_like(graph.lemma, dtype=torch.bool).index_fill_(0, terms, True)
-        candidates = Candidates(graph, self._minimum, graph.ids([]), is_asked)
+        candidates = Candidates(graph, self._reach, graph.ids([]), is_asked)
         best = Best(None, _INFERRED_FLOOR)
         Scan(candidates, score, self._scorer.admit).rank(best, _INFERRED_FLOOR)
         found = best.held()

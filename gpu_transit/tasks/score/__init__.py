@@ -49,5 +49,9 @@ def score(
     if "not_chains" in tally:
         log.info(describe_triples(tally["rows"], tally["not_chains"], "they score -1"))
     else:
-        log.info(f"Scored {counted(tally['rows'], 'pair')}; {tally['unknown']:,} have an unknown term and score 0.")
+        summary = f"Scored {counted(tally['rows'], 'pair')}"
+        if tally["unknown"]:
+            fate = "are scored by their words alone" if tally["scored_by_words"] else "score 0"
+            summary += f"; {tally['unknown']:,} have an unknown term and {fate}"
+        log.info(f"{summary}.")
     return pa.concat_tables(scored.kept or [pa.table({})])

@@ -18,7 +18,7 @@ from gpu_transit.files.read import estimate_rows
 from gpu_transit.files.source import Source
 from gpu_transit.scoring.scorer import Scorer
 from gpu_transit.tasks.distributing import scoring_work
-from gpu_transit.taxonomy.queries import stream_queries
+from gpu_transit.taxonomy.queries import Queries, stream_queries
 
 LEAST_ROWS = 1 << 18
 _MOST_ROWS = 1 << 23
@@ -31,6 +31,7 @@ class ScoredRows:
         self, job: Job, scorer: Scorer, rows: pa.Table | Source, collect: bool, options: Mapping[str, Any]
     ) -> None:
         self._job = job
+        self._scorer = scorer
         self._graph = scorer.graph
         self._rows = rows
         self._collect = collect
@@ -38,19 +39,36 @@ class ScoredRows:
         self._work = scoring_work(
             "Scoring rows", size, scorer, lambda: partial(_score, scorer), partial(_ready), options
         )
-        self._waiting: deque[pa.Table] = deque()
+        self._waiting: deque[tuple[Queries, np.ndarray]] = deque()
+        """The rows of the units that are under way, and those of them that have an unknown hyponym or hypernym."""
         self.about = {"job": self._work.key() if job.is_shard else ""}
         self.tally = Counter[str]()
         self.kept: list[pa.Table] = []
 
     def __iter__(self) -> Iterator[Part]:
         for part in self._job.map(self._work, self._units()):
-            table = self._waiting.popleft()
+            queries, unknown = self._waiting.popleft()
+            table = queries.table
             others = [index for index, name in enumerate(table.column_names) if name.lower() != "score"]
-            table = table.select(others).append_column("score", part.tables[0]["score"])
+            table = table.select(others).append_column(
+                "score", self._filled_in(part.tables[0]["score"], queries, unknown)
+            )
             self.tally.update(part.counts)
             self.kept.append(table if self._collect else table.schema.empty_table())
             yield Part([table], part.counts)
+
+    def _filled_in(self, scores: pa.ChunkedArray, queries: Queries, unknown: np.ndarray) -> pa.ChunkedArray:
+        """Workers are sent only the numbers of terms, so the rows that have none are scored here."""
+        if not len(unknown):
+            return scores
+        hyponyms, hypernyms = (queries.terms[end].take(unknown).combine_chunks() for end in (0, -1))
+        by_words = self._scorer.score_phrases(hyponyms, hypernyms)
+        if by_words is None:
+            return scores
+        self.tally["scored_by_words"] += len(unknown)
+        filled = scores.to_numpy().copy()
+        filled[unknown] = by_words.cpu().numpy()
+        return pa.chunked_array([filled])
 
     def _units(self) -> Iterator[Unit]:
         size = min(max(len(self._graph.count) // 4, LEAST_ROWS), _MOST_ROWS)  # each unit repeats work on the graph
@@ -60,7 +78,7 @@ class ScoredRows:
                 self.about["job"] = digest(self.about["job"], queries.table.column_names, *spellings)
             if self._job.shard.takes(number):
                 terms = np.stack([self._graph.ids(column).int().cpu().numpy() for column in queries.terms])
-                self._waiting.append(queries.table)
+                self._waiting.append((queries, np.flatnonzero((terms[0] < 0) | (terms[-1] < 0))))
                 yield Unit(digest(terms.shape, terms.ravel()), len(queries.table), terms)
 
 

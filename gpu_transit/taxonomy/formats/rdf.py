@@ -255,7 +255,7 @@ def _triples(rows: Iterator[dict[str, Any]], vocabulary: _Vocabulary, syntax: st
     link = NamedNode(vocabulary.link)
     statement = NamedNode(RDF + "Statement")
     parts = [NamedNode(RDF + part) for part in ("subject", "predicate", "object")]
-    ours = {name: NamedNode(OURS + name) for name in ("count", "inferred", "score", "via")}
+    ours = {name: NamedNode(OURS + name) for name in ("count", "inferred", "score", "via", "broad")}
     nodes: dict[str, NamedNode] = {}
     individuals: set[str] = set()
 
@@ -291,7 +291,8 @@ def _resource(term: str, as_read: str | None) -> _Resource:
 def _notes(row: dict[str, Any], syntax: str) -> dict[str, Any]:
     is_inferred = row.get("inferred", "via" in row)
     if is_inferred:
-        return {"inferred": True, "score": row["score"], "via": _writable(row["via"], syntax)}
+        notes = {"inferred": True, "score": row["score"], "via": _writable(row["via"], syntax)}
+        return notes | {"broad": True} if row.get("broad") else notes
     return {} if row["count"] == 1 else {"count": row["count"]}
 
 

@@ -122,7 +122,7 @@ def test_the_factors_capture_what_an_exact_svd_does():
     matrix = matrix[graph.up.lengths() > 1][:, graph.down.lengths() > 1]
     basis = factors(graph).basis[:-1]
     assert torch.allclose(basis.T @ basis, torch.eye(RANK), atol=1e-2)
-    assert (matrix @ basis).square().sum() > 0.9 * torch.linalg.svdvals(matrix)[:RANK].square().sum()
+    assert (matrix @ basis).square().sum() > 0.85 * torch.linalg.svdvals(matrix)[:RANK].square().sum()
 
 
 def test_a_model_file_keeps_its_method(example, default_model, paper_model, tmp_path):

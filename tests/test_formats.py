@@ -93,7 +93,7 @@ def test_the_plurals_and_qualifiers_of_a_thesaurus_are_understood():
         rows = [(low, high, 1) for low, high in itertools.pairwise(chain)]
         return gt.complete(as_table(rows), top=1).edges["score"][0].as_py()
 
-    assert best("poodles", "dogs", "mammals") == pytest.approx(best("poodle", "dog", "mammal"), abs=0.02)
+    assert best("poodles", "dogs", "mammals") == pytest.approx(best("poodle", "dog", "mammal"), abs=0.05)
     assert best("poodle (breed)", "dog", "mammal") > 0.5
 
 

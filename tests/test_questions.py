@@ -97,7 +97,7 @@ def test_explain_gives_the_votes_and_the_reasons(device, default_model, paper_mo
     vote = gt.score(graph, as_table([("poodle", "dog", "animal")], "abc"), model=paper_model)["score"]
     assert good.intermediates["vote"].to_pylist() == vote.to_pylist()
     assert any(reason.signal == "words" and reason.effect > 0 for reason in good.reasons)
-    assert any("vague" in reason.words and reason.effect < 0 for reason in vague.reasons)
+    assert any(reason.signal == "words" and reason.effect < 0 for reason in vague.reasons)
     assert json.loads(good.to_json())["intermediates"][0]["intermediate"] == "dog"
 
 

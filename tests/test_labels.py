@@ -71,7 +71,7 @@ def test_the_promised_precision_holds_on_unlabelled_edges(example, labels, learn
 
 def test_a_precision_that_the_labels_cannot_support_writes_nothing(example, labels, tmp_path):
     with pytest.raises(
-        gt.InputError, match=r"cannot support a precision of 0.999. They support --precision"
+        gt.InputError, match=r"cannot support a precision of 0.999. Allowing for luck, they support --precision"
     ) as refusal:
         gt.complete(example, tmp_path / "o.tsv", labels=labels[:300], precision=0.999, **WIDE)
     assert not list(tmp_path.iterdir())

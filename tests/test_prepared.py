@@ -72,7 +72,9 @@ def test_another_version_keeps_the_graph_and_drops_the_rest(example, saved, monk
 def test_damage_is_an_error_or_harmless(tmp_path):
     graph = gt.prepare(as_table(random_rows(0)), tmp_path / "g")
     expected, content, rng = gt.complete(graph, top=20), (tmp_path / "g").read_bytes(), random.Random(0)
-    spots = [rng.randrange(4, len(content) // 2) for _ in range(8)] + [len(content) - rng.randrange(1, 9000) for _ in range(12)]
+    spots = [rng.randrange(4, len(content) // 2) for _ in range(8)] + [
+        len(content) - rng.randrange(1, 9000) for _ in range(12)
+    ]
     errors = 0
     for damaged in [content[:-50], *(content[:i] + bytes([content[i] ^ 16]) + content[i + 1 :] for i in spots)]:
         (tmp_path / "g").write_bytes(damaged)

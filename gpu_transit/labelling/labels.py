@@ -104,7 +104,7 @@ def resolve_labels(graph: Taxonomy, sheets: list[LabelSheet]) -> Labels:
     yes = np.array([verdict.yes for verdict in matched])
     summary = f"{counted(len(order), 'pair')} labelled, {int(yes.sum()):,} of them true"
     if unmatched:
-        summary += f"; nothing is learned from {len(unmatched):,} more, with a term that the taxonomy lacks"
+        summary += f"; {len(unmatched):,} more have a term that the taxonomy lacks, and decide only their own pairs"
     log.info(f"{summary}.")
     broad = tuple(verdict.broad for verdict in matched)
     return Labels(a, c, yes, np.array(weight), np.array(population), broad, tuple(unmatched))

@@ -76,7 +76,7 @@ class Curve:
         instead = f"--precision {best:g} at most" if best >= _LEAST_USEFUL else "no useful precision"
         raise InputError(
             f"The labels, on {counted(self._labels[-1], 'candidate')}, cannot support a precision of {precision:g}. "
-            f"They support {instead}. Label more rows from `sample --labels`, or ask for less."
+            f"Allowing for luck, they support {instead}. Label more rows from `sample --labels`, or ask for less."
         )
 
 

@@ -45,7 +45,9 @@ class Plan:
         if estimate and (self._precision is not None or estimate.labels >= _FEW_LABELS):
             return estimate
         labels = counted(estimate.labels if estimate else 0, "label")
-        return Unmeasured(f"the edges have {labels} among them, and it takes {_FEW_LABELS}", "Label more rows")
+        return Unmeasured(
+            f"only {labels} would score as high if held out, and it takes {_FEW_LABELS}", "Label more rows"
+        )
 
     @cached_property
     def _curve(self) -> Curve | Unmeasured | None:

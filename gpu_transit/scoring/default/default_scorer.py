@@ -34,7 +34,7 @@ from gpu_transit.scoring.default.reasons import JUDGE, LABELS, PRIOR, reasons_fo
 from gpu_transit.scoring.default.signals import Block, Signals
 from gpu_transit.scoring.default.unknown_terms import obeying, phrase_odds
 from gpu_transit.scoring.default.weights import sample_pairs
-from gpu_transit.scoring.default.words import readability
+from gpu_transit.scoring.default.words import HARDLY_READ, readability
 from gpu_transit.scoring.paper.forests import TRIPLES
 from gpu_transit.scoring.paper.paper_scorer import PaperScorer, chain_votes
 from gpu_transit.scoring.paper.triple_features import FEATURES, Features
@@ -43,7 +43,6 @@ from gpu_transit.taxonomy.graph import Taxonomy
 
 HOPELESS = 0.1
 """By the cheap signals."""
-LITTLE_COVERAGE = 0.02
 _CHAINS_FOR_A_JUDGE = 3_000_000
 _USUAL_PAIRS = 128  # that a reason compares a pair with
 
@@ -78,10 +77,10 @@ class DefaultScorer(Scorer):
         self._breadth = Breadth(graph, self.verdicts)
         if labelled := self._parameters.labelled:
             self._labelled = graph.ids(labelled.hyponym), graph.ids(labelled.hypernym)
-        elif not readability(graph) and (covered := wordnet_coverage(graph)) < LITTLE_COVERAGE:
+        elif readability(graph) < HARDLY_READ:
             log.warning(
-                f"WordNet does not cover {graph.name}: it knows the hypernym of {covered:.0%} of the edges. Such a "
-                "graph needs --labels, and without them its scores cannot be trusted. Draw a sheet with `sample`."
+                f"The terms of {graph.name} do not read as English. Such a graph needs --labels, and without them its "
+                "scores cannot be trusted. Draw a sheet with `sample`."
             )
 
     @staticmethod
@@ -154,7 +153,7 @@ class DefaultScorer(Scorer):
         labelled, learned = self._parameters.labelled, self._parameters.learned
         if not self.verdicts:
             return None
-        elsewhere = Unmeasured("the model learned its labels on another graph", "Label a sheet from `sample` on this")
+        elsewhere = Unmeasured("the model learned its labels on another graph", "Label a `sample` of this one")
         if not (labelled and learned and labelled.is_of(self.graph)):
             return elsewhere
         a, c = (end.cpu().numpy() for end in self._labelled)
@@ -208,8 +207,3 @@ class DefaultScorer(Scorer):
 
     def _tensor(self, values: list) -> Tensor:
         return torch.from_numpy(np.array(values)).to(self.graph.device.torch)
-
-
-def wordnet_coverage(graph: Taxonomy) -> float:
-    """The share of the edges whose hypernym WordNet knows."""
-    return int(graph.down.lengths(where(graph.lemma >= 0)).sum()) / len(graph.count)

@@ -61,7 +61,8 @@ class _Pair:
 
 def _words(pair: _Pair, favours: bool) -> str:
     chance = 1 / (1 + math.exp(-pair.signals["words"]))
-    return f'by the words, "{pair.a} is a kind of {pair.c}" is {min(max(chance, 0.01), 0.99):.0%} likely'
+    likely = f'by the words, "{pair.a} is a kind of {pair.c}" is {min(max(chance, 0.01), 0.99):.0%} likely'
+    return likely if favours == (chance > 0.5) else f"{likely}, which is {'more' if favours else 'less'} than usual"
 
 
 def _hypernym(pair: _Pair, favours: bool) -> str:

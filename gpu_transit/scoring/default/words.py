@@ -13,6 +13,9 @@ from gpu_transit.models.student import student_on, vocabulary
 from gpu_transit.scoring.default.weights import sample_edges, weights
 from gpu_transit.taxonomy.graph import Taxonomy, per_graph
 
+HARDLY_READ = 0.5
+"""A `readability` under which the user is warned."""
+
 # Of the edges whose hypernym is all English words: the share at which the student gets a say, and its full say.
 _SOME_ENGLISH = 0.35
 _ENGLISH = 0.6

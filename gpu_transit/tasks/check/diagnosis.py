@@ -8,8 +8,8 @@ from scipy.sparse.csgraph import connected_components
 
 from gpu_transit.compute.rows import slots, take, where
 from gpu_transit.pairs.candidates import CHAIN_BYTES, Candidates
-from gpu_transit.scoring.default.default_scorer import wordnet_coverage
 from gpu_transit.scoring.default.hyponyms import table_bytes
+from gpu_transit.scoring.default.words import readability
 from gpu_transit.tasks.check.graph_report import Report
 from gpu_transit.tasks.check.problems import problems_of
 from gpu_transit.taxonomy.direction import Agreement
@@ -41,8 +41,9 @@ def report_on(candidates: Candidates) -> Report:
         hubs=_hubs(graph),
         wordnet={
             "terms": round(float((graph.lemma >= 0).double().mean()), 4),
-            "hypernyms": round(wordnet_coverage(graph), 4),
+            "hypernyms": round(int(graph.down.lengths(where(graph.lemma >= 0)).sum()) / len(graph.count), 4),
         },
+        readability=round(readability(graph), 4),
         candidates={
             "pairs": counts.pairs,
             "triples": counts.triples,

@@ -24,6 +24,8 @@ class Report:
     """The terms with the most hyponyms, and how many."""
     wordnet: dict[str, float]
     """The share of the `terms` that it has, and of the edges whose hypernym it has (`hypernyms`)."""
+    readability: float
+    """How much say the words have in a score, from 0 to 1."""
     candidates: dict[str, int]
     """`pairs` and `triples` at `min_intermediates`, perhaps along `only_credible_edges`; `estimated` from a sample."""
     memory: dict[str, int]

@@ -1,7 +1,7 @@
 """What can look wrong with a graph. Each check gives a sentence, or None if all is well."""
 
 from gpu_transit.memory import format_size
-from gpu_transit.scoring.default.default_scorer import LITTLE_COVERAGE
+from gpu_transit.scoring.default.words import HARDLY_READ
 from gpu_transit.tasks.check.graph_report import Report
 from gpu_transit.taxonomy.direction import Agreement
 
@@ -14,7 +14,7 @@ def problems_of(report: Report) -> list[str]:
     checks = (
         read_backwards,
         mixed_directions,
-        outside_wordnet,
+        not_english,
         many_rows_left_out,
         many_two_way_edges,
         dominant_hub,
@@ -40,10 +40,10 @@ def mixed_directions(report: Report) -> str | None:
     return "WordNet reverses many of the edges. The file may mix two directions, or hold other relations."
 
 
-def outside_wordnet(report: Report) -> str | None:
-    if report.wordnet["hypernyms"] >= LITTLE_COVERAGE:
+def not_english(report: Report) -> str | None:
+    if report.readability >= HARDLY_READ:
         return None
-    return "WordNet does not cover this graph, so a completion needs --labels. Draw a sheet to label with `sample`."
+    return "The terms do not read as English, so a completion needs --labels. Draw a sheet to label with `sample`."
 
 
 def many_rows_left_out(report: Report) -> str | None:

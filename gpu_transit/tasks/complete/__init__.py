@@ -78,7 +78,7 @@ def complete(
                     "intermediates or a stop concept. Append them to the taxonomy to have them in it."
                 )
             result = _summed_up(plan, edges, tally, top, whole and pa.concat_tables(whole))
-        record(**tally, added=edges.count, threshold=plan.threshold)
+        record(**tally, added=edges.count, broad=edges.broad, threshold=plan.threshold)
 
     if not job.is_shard:  # a shard's rows may not all be added
         log.info(str(result))

@@ -51,7 +51,11 @@ def score(
     else:
         summary = f"Scored {counted(tally['rows'], 'pair')}"
         if tally["unknown"]:
-            fate = "are scored by their words alone" if tally["scored_by_words"] else "score 0"
+            fate = (
+                "are scored by their words alone, or 0 if those cannot be read"
+                if tally["scored_by_words"]
+                else "score 0"
+            )
             summary += f"; {tally['unknown']:,} have an unknown term and {fate}"
         log.info(f"{summary}.")
     return pa.concat_tables(scored.kept or [pa.table({})])

@@ -57,6 +57,8 @@ class Option:
     shown_default: str | bool = True
     metavar: str | None = None
     range: Range | None = None
+    opposite: str | None = None
+    """For a switch that is neither on nor off by default: the flag that turns it off."""
     is_input: bool = False
     """Whether it names files that are read, and that no output may replace."""
 
@@ -68,8 +70,30 @@ class LoadOptions(TypedDict, total=False):
         str | Sequence[str] | None,
         Option(
             str,
-            "The columns in order, as in hypernym,hyponym,count; skip marks one to ignore.",
+            "The columns in order, as in hypernym,hyponym,count or id,name,parent_id, with skip for one to ignore; "
+            "or by the header's names, as in hyponym=Item,hypernym=Group.",
             shown_default="from the header, else from WordNet",
+        ),
+    ]
+    header: Annotated[
+        bool | None,
+        Option(bool, "Whether a table's first row is a header.", shown_default="by its words", opposite="--no-header"),
+    ]
+    relation: Annotated[
+        str | None,
+        Option(str, "The relation that means is-a, where a column holds several.", shown_default="the usual names"),
+    ]
+    names: Annotated[
+        "TableLike | None",
+        Option(Path, "A table of ids and their names, for a taxonomy of ids.", metavar="FILE", is_input=True),
+    ]
+    curated: Annotated[
+        bool | None,
+        Option(
+            bool,
+            "Whether its edges are facts, or may be wrong.",
+            shown_default="by its format and shape",
+            opposite="--mined",
         ),
     ]
     terms: Sequence[str]

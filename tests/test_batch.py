@@ -183,7 +183,7 @@ def test_only_a_jobs_own_files_are_removed(run, tmp_path):
 def test_a_hub_is_split_among_units(device, default_model):
     hub = [(f"leaf {i}", f"kind {(i + j) % 4}", 1 + i % 3) for i in range(700) for j in range(2)]
     graph = load_rows([*hub, *((f"kind {j}", "top", 1) for j in range(4)), *random_rows(0, edges=40)], device)
-    every = candidates.Candidates(graph, Reach(1), graph.ids([]))
+    every = candidates.Candidates(graph, Reach(1), graph.numbers([]))
     sizes = [sum(every.map(lambda triples: len(triples.pair), span)) for span in every.spans()]
     assert sum(sizes) == every.count()[1] > 1400
     assert max(sizes) <= 400

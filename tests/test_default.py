@@ -108,7 +108,7 @@ def test_the_smallest_graphs_give_numbers(device, rows):
 
 
 def test_hidden_terms_give_wordnet_no_say(example):
-    a, c = example.ids(["dog"]), example.ids(["animal"])
+    a, c = example.numbers(["dog"]), example.numbers(["animal"])
     seen, blind = (
         Signals(Features(graph), a, None).table(a, c) for graph in (example, example.without_wordnet(["Dog", "animal"]))
     )

@@ -152,8 +152,13 @@ BAD = [
     (b"hyponym;hypernym;count\napple;fruit;12\ndog;animal;2.500\n", "line 3: the point"),
     (b"hyponym\thypernym\tcount\napple\tfruit\t12\ndog\tanimal\t2.500\n", "line 3: the point"),
     (b"0\tpoodle\n1\tdog\tanimal\n2\toak\ttree\n", "line 1: expected 3 columns"),
-    (b'[{"child": "a", "parent": "b"}]', "JSON array"),
-    (b"id,term,parent\n1,fruit,\n2,apple,1\n", "as an id"),
+    (b'[{"child": "a",\n "parent" "b"}]', 'line 2: this is not JSON.*starts:  "parent"'),
+    (b'{"child": "a", "parent": "b"}\n{"child": "a" "b"}\n', "line 2: this is not JSON"),
+    (b'[{"colour": "red"}]', "no records with parents or children"),
+    (b"format-version: 1.2\n[Term]\nid: a\nis a b\n", "line 4: this is not valid OBO.*starts: is a b"),
+    (b'{"@context": "https://example.invalid/c", "@id": "urn:a"}', "nothing is fetched"),
+    (b"Prefix(:=<urn:a>)\nOntology()", "functional syntax"),
+    (b"dog,oak,rose\ncat,elm,lily\n", "3 columns.*level,level,level"),
     (b"hyponym,hypernym\na,a\n", "no edges"),
 ]
 
@@ -193,7 +198,7 @@ def test_columns_is_recommended_only_for_the_main_taxonomy(tmp_path, content):
 def test_what_is_written_reads_back(tmp_path, ending):
     table = as_table([('12" single', "a, b; c"), ("007", "nan"), ("=1+1", "中")], ["hyponym", "hypernym"])
     written(table, tmp_path / f"out.{ending}")
-    assert read_sheet(tmp_path / f"out.{ending}", lambda cells: "hyponym" in cells).table.equals(table)
+    assert read_sheet(tmp_path / f"out.{ending}", lambda cells, below: "hyponym" in cells).table.equals(table)
     assert [path.name for path in tmp_path.iterdir()] == [f"out.{ending}"]
 
 
@@ -217,7 +222,7 @@ def test_csv_holds_no_formula_and_reads_back_exactly(tmp_path, seed):
     assert header == ["id", "'=text", "''@kinds"]
     assert not any(would_run(cell) for row in rows for cell in row)
     assert [row[1] for row in rows] == [f"'{cell}" if would_run(cell.lstrip("'")) else cell for cell in cells]
-    assert read_sheet(tmp_path / "o.csv", lambda cells: "id" in cells).table.equals(table)
+    assert read_sheet(tmp_path / "o.csv", lambda cells, below: "id" in cells).table.equals(table)
 
 
 @pytest.mark.parametrize("ending", ["tsv", "jsonl", "parquet"])
@@ -225,7 +230,7 @@ def test_other_formats_have_no_guard(tmp_path, ending):
     table = pa.table({"id": ["=1+1", "'=1+1"], "=x": ["@a", "-b"]})
     written(table, tmp_path / f"o.{ending}")
     assert b"''=1+1" not in (tmp_path / f"o.{ending}").read_bytes()
-    assert read_sheet(tmp_path / f"o.{ending}", lambda cells: "id" in cells).table.equals(table)
+    assert read_sheet(tmp_path / f"o.{ending}", lambda cells, below: "id" in cells).table.equals(table)
 
 
 def test_score_passes_guarded_columns_through(tmp_path):

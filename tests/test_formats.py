@@ -156,7 +156,8 @@ def test_merging_keeps_what_extract_counted(tmp_path):
 def test_another_library_reads_the_rdf(tmp_path, ending, link, label):
     result = gt.complete(as_table(random_rows(3)), tmp_path / f"o.{ending}", merged=True, top=20)
     rdf = rdflib.Graph().parse(tmp_path / f"o.{ending}")
-    named = {tuple(str(rdf.value(end, label)) for end in edge) for edge in rdf.subject_objects(link)}
+    edges = rdf.subject_objects(link | SKOS.broaderTransitive)
+    named = {tuple(str(rdf.value(end, label)) for end in edge) for edge in edges}
     assert named == set(rows_of(result.merged, "hyponym", "hypernym"))
     assert len(list(rdf.subjects(rdflib.URIRef("urn:gpu-transit:inferred"), rdflib.Literal(True)))) == len(result.edges)
 
@@ -203,21 +204,21 @@ ONTOLOGY = """PREFIX rdfs: <http://www.w3.org/2000/01/rdf-schema#> PREFIX owl: <
 def test_rdf_from_elsewhere_keeps_its_concepts(tmp_path, syntax):
     content = rdflib.Graph().parse(data=THESAURUS[1:]).serialize(format=syntax) if syntax else THESAURUS
     (tmp_path / "t").write_text(content)
-    links = [("dog", "mammal"), ("mammal", "tier"), ("bank (4)", "tier"), ("bank (5)", "mammal")]
+    links = [("Dog", "Mammal"), ("Mammal", "Tier"), ("bank", "Tier"), ("Bank", "Mammal")]
     assert edges_of(gt.load(tmp_path / "t")) == dict.fromkeys(links, 1)
     gt.complete(tmp_path / "t", tmp_path / "new.nt", top=5)
     written = rdflib.Graph().parse(tmp_path / "new.nt")
-    added, labels = written.subject_objects(SKOS.broader), written.objects(None, SKOS.prefLabel)
+    added, labels = written.subject_objects(SKOS.broaderTransitive), written.objects(None, SKOS.prefLabel)
     assert {label.n3().lower() for label in labels} == {'"dog"@en-gb', '"tier"@de', '"bank"'}
     assert {(a[-5:], c[-5:]) for a, c in added} == {("org/1", "org/3"), ("org/5", "org/3")}
 
 
 def test_classes_and_their_members(tmp_path):
     (tmp_path / "t").write_text(ONTOLOGY)
-    assert edges_of(gt.load(tmp_path / "t")) == {("red wine", "wine"): 1, ("rioja", "red wine"): 1}
+    assert edges_of(gt.load(tmp_path / "t")) == {("Red Wine", "Wine"): 1, ("Rioja", "Red Wine"): 1}
     gt.complete(tmp_path / "t", tmp_path / "all.rdfs", merged=True, top=1)
     written = rdflib.Graph().parse(tmp_path / "all.rdfs", format="xml")
-    kinds = written.objects(rdflib.URIRef("urn:gpu-transit:term:#Rioja"), rdflib.RDF.type)
+    kinds = written.objects(rdflib.URIRef(f"{(tmp_path / 't').as_uri()}#Rioja"), rdflib.RDF.type)
     assert {kind.fragment for kind in kinds} == {"RedWine", "Wine"}
     assert edges_of(gt.load(tmp_path / "all.rdfs")) == edges_of(gt.load(tmp_path / "t"))
     with pytest.raises(gt.InputError, match="unknown format"):

@@ -35,7 +35,7 @@ def reference_for(graph):
 
 
 def ends(graph, pairs):
-    return [graph.ids(terms) for terms in zip(*pairs, strict=True)]
+    return [graph.numbers(terms) for terms in zip(*pairs, strict=True)]
 
 
 def test_every_signal_matches_the_reference(device, paper_model):

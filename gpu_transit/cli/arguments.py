@@ -8,16 +8,20 @@ from typer import Argument, Option
 
 from gpu_transit.options import OPTIONS, BatchOptions, LoadOptions, ScoringOptions, flag
 
-_FORMATS = "Where to write. The ending sets the format: .tsv, .csv, .parquet or .jsonl{}. Add .gz or .zst to compress."
+_FORMATS = (
+    "Where to write. The ending sets the format: .tsv, .csv, .xlsx, .parquet or .jsonl{}. Add .gz or .zst to compress."
+)
 _PANELS = {LoadOptions: "Loading", ScoringOptions: "Scoring", BatchOptions: "Long runs"}
 
 Taxonomy = Annotated[
-    Path, Argument(help="Edges as a table (hyponym, hypernym and an optional count), as RDF, or from `prepare`.")
+    Path, Argument(help="A table of edges, ids or levels, paths, JSON, OBO, RDF, a workbook, or a file from `prepare`.")
 ]
 Out = Annotated[Path, Option("--out", "-o", help=_FORMATS.format(""), show_default="standard output")]
 EdgesOut = Annotated[
     Path,
-    Option("--out", "-o", help=_FORMATS.format("; .ttl for SKOS, .rdfs.ttl for RDFS"), show_default="standard output"),
+    Option(
+        "--out", "-o", help=_FORMATS.format("; also .ttl, .owl, .obo, .json and more"), show_default="standard output"
+    ),
 ]
 TextField = Annotated[str, Option(help="The field or column that holds a record's text.")]
 SkipBadRecords = Annotated[bool, Option("--skip-bad-records", help="Count broken records instead of stopping at one.")]
@@ -44,7 +48,7 @@ def _switch(name: str) -> Parameter:
 def _parameter(name: str) -> Parameter:
     option = OPTIONS[name]
     declared = Option(
-        flag(name),
+        "/".join(filter(None, [flag(name), option.opposite])),
         help=option.help,
         show_default=option.shown_default,
         metavar=option.metavar,

@@ -83,7 +83,13 @@ def command(*shared: type | str) -> Callable[[Callable[..., None]], None]:
 def complete(
     taxonomy: arg.Taxonomy,
     out: arg.EdgesOut = STDOUT,
-    merged: Annotated[bool, Option("--merged", help="Write the whole taxonomy, with the new edges marked.")] = False,
+    merged: Annotated[
+        bool,
+        Option(
+            "--merged",
+            help="Write the whole taxonomy, with the new edges marked; in its own format, if -o ends as it does.",
+        ),
+    ] = False,
     top: Annotated[int | None, Option(help="Write the N best candidates, accepted or not.", metavar="N")] = None,
     **options: Any,
 ) -> None:

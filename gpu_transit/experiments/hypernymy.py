@@ -121,7 +121,7 @@ def _score_pairs(graph: Taxonomy, table: pa.Table, seed: int) -> Scored:
     """The words as they are written decide what is known, and then their lemmas are scored."""
     hyponyms = pc.utf8_lower(table["word1"]).to_pylist()
     hypernyms = pc.utf8_lower(table["word2"]).to_pylist()
-    known = (graph.ids(hyponyms) >= 0) & (graph.ids(hypernyms) >= 0)
+    known = (graph.numbers(hyponyms) >= 0) & (graph.numbers(hypernyms) >= 0)
     lemma = {word: _lemma(word) for word in hyponyms + hypernyms}
     pairs = {"hyponym": [lemma[word] for word in hyponyms], "hypernym": [lemma[word] for word in hypernyms]}
     # The sets overlap WordNet, so their terms' entries are hidden from labels and signals alike.

@@ -10,7 +10,7 @@ from gpu_transit.errors import InputError
 from gpu_transit.events import stage
 from gpu_transit.files.read import TableLike
 from gpu_transit.labelling.label_sheets import WEIGHT, read_label_sheet
-from gpu_transit.labelling.labels import term_ids
+from gpu_transit.labelling.labels import sheet_terms
 from gpu_transit.models.model import Model
 from gpu_transit.scoring.default.declaring import Group
 from gpu_transit.scoring.default.fitting import signals_of
@@ -138,12 +138,12 @@ class LabelledSample:
 
     def ablation(self, model: Model) -> dict[str, float]:
         """AP of the full prior with each group of signals held at its mean, and the weights as they are."""
-        a, c = (self.graph.ids(self.table[end]) for end in ("hyponym", "hypernym"))
+        a, c = (self.graph.numbers(self.table[end]) for end in ("hyponym", "hypernym"))
         known = where((a >= 0) & (c >= 0))
         columns = signals_of(self.graph, model.forests.get(TRIPLES), a[known], c[known])
         figures = {}
         for group in Group:
-            means = {name: columns[name].mean().expand(len(known)) for name in names_in(group)}
+            means = {name: columns[name].mean().expand(len(known)) for name in names_in(group) if name in columns}
             odds = shipped_prior().full(columns | means).cpu().numpy()
             figures[group.value] = float(average_precision_score(self.yes[known.cpu().numpy()], odds))
         return figures
@@ -159,7 +159,7 @@ class LabelledSample:
 
 def _as_the_graph_spells(graph: Taxonomy, cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Normalised, and without a sheet's guard. A term that the graph lacks stays as it is written."""
-    return pc.coalesce(graph.names(term_ids(graph, cells)), cells)
+    return pc.coalesce(graph.detail("term", sheet_terms(graph, cells)), cells)
 
 
 def _pairs(table: pa.Table) -> list[tuple[str, str]]:

@@ -20,7 +20,7 @@ _PERCENTILES = np.linspace(0, 1, 101)
 
 
 def direct_frequencies(graph: Taxonomy) -> Plot:
-    candidates = Candidates(graph, Reach(1), graph.ids([]))
+    candidates = Candidates(graph, Reach(1), graph.numbers([]))
     missing = sum(candidates.map(lambda triples: len(triples.a)))
     is_chained = overlaps(graph.device, graph.up, graph.hyponym, graph.down, graph.hypernym) > 0
     counts, pairs = graph.count[is_chained].ceil().unique(return_counts=True)

@@ -23,7 +23,7 @@ from gpu_transit.extraction.tokens import Tokens, read_tokens
 from gpu_transit.options import Range
 from gpu_transit.tasks.hypernyms import MOST_ANSWERS
 from gpu_transit.tasks.hypernyms.finder import Finder
-from gpu_transit.taxonomy.queries import TRUE_VERDICTS
+from gpu_transit.taxonomy.marks import TRUE_VERDICTS
 from gpu_transit.threads import thread_count
 
 _TAGS = {"proper": b"PL", "common": b"NS"}

@@ -1,63 +1,81 @@
-"""Read and write text with tabs, commas or the like. A failure to read names its line."""
+"""Read text with tabs, commas or the like. A failure to read names its line."""
 
 import csv
 import itertools
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from gpu_transit.errors import InputError
 from gpu_transit.files import formulas
-from gpu_transit.files.json_lines import to_json
+from gpu_transit.files.delimited_text import without_spreadsheet_quotes
 from gpu_transit.files.layout import DELIMITERS, Layout, find_header
 from gpu_transit.files.preview import Preview
-from gpu_transit.files.sheet import Append, Sheet, SheetParts
+from gpu_transit.files.sheet import Sheet, SheetParts
 from gpu_transit.files.source import MAX_LINE_BYTES, Source, checked_lines
-from gpu_transit.threads import map_ahead, map_chunks, parallel_map
+from gpu_transit.threads import map_chunks, parallel_map
 
 _BLOCK_BYTES = 1 << 22  # a line must fit in a block, and threads share the work by blocks
 _LINE_EXCEEDS_BLOCK = "straddl|too small|too short"  # in Arrow's messages
-_WRITTEN_ROWS = 1 << 16
+_RAGGED = "columns and found"
 _NOT_TABLES = {
-    r"<(!doctype|html|head|body|\?xml)[\s>]": "a web page or XML, not a table. Download the data file again",
-    r'\[\s*(\{\s*"|\[\s*")': "one JSON array. Save it as JSON Lines or, if it is JSON-LD, as Turtle",
+    r"<(!doctype|html|head|body)[\s>]": "a web page, not a table. Download the data file again",
+    r"<\?xml\s": "XML, and not RDF/XML. Save it as that, or as a table",
     r'<doc id="': "text, not a table. Run `gpu-transit extract` on it first",
 }
 
 
 def choose_layout(preview: Preview) -> Layout:
-    name = preview.file.name
+    file = preview.file
+    if not preview.text.strip(DELIMITERS + " \r\n"):
+        raise InputError(f"{file.name} is empty. Give a table with at least one row.")
+    first_line = next((number for number, line in enumerate(preview.lines, 1) if line.strip()), 1)
     for start, message in _NOT_TABLES.items():
         if re.match(rf"\s*{start}", preview.text, re.IGNORECASE):
-            raise InputError(f"{name} is {message}.")
-    if not preview.text.strip(DELIMITERS + " \r\n"):
-        raise InputError(f"{name} is empty. Give a table with at least one row.")
+            raise file.error_at(first_line, f"this is {message}.")
     if not preview.layouts:
-        raise InputError(f"{name} has one column. Separate the columns with tabs, commas or semicolons.")
+        remedy = "If it is the right file, and no failed download, separate the columns with tabs, commas or semicolons"
+        raise file.error_at(first_line, f"the file has one column. {remedy}.")
     return find_header(preview.layouts[0], preview.lines, preview.is_header)
 
 
 def read_delimited(file: Source, layout: Layout, whole: bool) -> SheetParts:
     """`whole` makes the rows one part, which all cores parse."""
+    tables = _parse(file, layout, whole)
+    try:
+        tables = itertools.chain(list(itertools.islice(tables, 2)), tables)
+    except InputError as error:
+        if layout.quoted or _RAGGED not in str(error) or not _needs_quotes(file, layout):
+            raise
+        return read_delimited(file, replace(layout, quoted=True), whole)
     has_names = bool(layout.header or layout.leading_names)
-    sheet = Sheet(pa.table({}), file.name, has_names, partial(_locate, file, layout), layout)
-    return SheetParts(sheet, (_tidied(table, layout) for table in _parse(file, layout, whole)))
+    left_out = {"row above the header": layout.rows_above} if layout.rows_above else {}
+    sheet = Sheet(pa.table({}), file.name, has_names, partial(_error_in, file, layout), layout, left_out)
+    return SheetParts(sheet, (_tidied(table, layout) for table in tables))
 
 
-def _locate(file: Source, layout: Layout, row: int) -> str:
+def _needs_quotes(file: Source, layout: Layout) -> bool:
+    """Whether the first row of a TSV that does not fit is part of a quoted cell, with a tab or a line break in it."""
+    previous = ""
+    for line in itertools.islice(checked_lines(file), layout.skip, None):
+        if line.strip() and line.count("\t") != layout.width - 1:
+            return any(re.search(r'(^|\t)"([^"\t]|"")*[\t\n]', one) for one in (previous, line))
+        previous = line
+    return False
+
+
+def _error_in(file: Source, layout: Layout, row: int, message: str) -> InputError:
     with file.text() as lines:
         rows = ((line, cells) for line, cells in layout.rows(lines) if line > layout.skip)
         data = ((line, cells) for line, cells in rows if [cell.strip() for cell in cells] != layout.header)
         last_line, cells = next(itertools.islice(data, row, None))
     line_breaks = "".join(cells).rstrip().count("\n")
-    return f"line {last_line - line_breaks}"
+    return file.error_at(last_line - line_breaks, message)
 
 
 def _parse(file: Source, layout: Layout, whole: bool) -> Iterator[pa.Table]:
@@ -103,6 +121,8 @@ def _parse_in_blocks(file: Source, layout: Layout, whole: bool, block_bytes: int
 
 def _tidied(table: pa.Table, layout: Layout) -> pa.Table:
     table = _without_rows(table, [""] * table.num_columns)  # a spreadsheet's empty row
+    if not layout.quoted:
+        table = pa.table([map_chunks(without_spreadsheet_quotes, one) for one in table.columns], table.column_names)
     if layout.leading_names:
         return table.rename_columns(layout.leading_names)
     names = table.column_names
@@ -134,70 +154,10 @@ def _find_fault(file: Source, layout: Layout, error: Exception) -> InputError:
     try:
         for line, cells in layout.rows(checked_lines(file)):
             if line > layout.skip and len(cells) != layout.width:
-                return InputError(
-                    f"{file.name}, line {line}: expected {layout.width} columns and found {len(cells)}. "
-                    "Mend or remove the line; if it is the last, the file may be cut off."
-                )
+                remedy = "Mend or remove the line; if it is the last, the file may be cut off."
+                return file.error_at(line, f"expected {layout.width} {_RAGGED} {len(cells)}. {remedy}")
     except csv.Error:
-        return InputError(f"{file.name}, line {line + 1}: a cell is too long. Look for an unclosed quote.")
+        return file.error_at(line + 1, "a cell is too long. Look for an unclosed quote.")
     if line <= layout.skip:
         return InputError(f"{file.name} has a header and no rows. Add the rows.")
     return InputError(f"{file.name}: {error}")
-
-
-@contextmanager
-def write_tsv(stream: Any, schema: pa.Schema) -> Iterator[Append]:
-    """Arrow's writer refuses a quote mark in an unquoted cell, so the lines are joined here."""
-
-    def append(table: pa.Table) -> None:
-        for text in map_ahead(_tsv_lines, table.to_batches(_WRITTEN_ROWS)):
-            stream.write(text)
-
-    header = "\t".join(" ".join(name.split()) for name in schema.names)
-    stream.write(f"{header}\n".encode())
-    yield append
-
-
-def _tsv_lines(batch: pa.RecordBatch) -> pa.Buffer:
-    columns = [pc.fill_null(column.cast(pa.string()), "") for column in _nested_as_json(batch).columns]
-    text = _join_lines(columns)
-    separators = np.count_nonzero(np.frombuffer(text, np.uint8) <= ord("\r"))
-    if separators == len(columns) * len(batch):  # so no cell holds one
-        return text
-    return _join_lines([pc.replace_substring_regex(column, "[\t\r\n]", " ") for column in columns])
-
-
-def _join_lines(columns: list[pa.Array]) -> pa.Buffer:
-    rows = pc.binary_join_element_wise(*columns, "\t")
-    lines = pc.binary_join_element_wise(rows, "", "\n")
-    return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
-
-
-@contextmanager
-def write_csv(stream: Any, schema: pa.Schema) -> Iterator[Append]:
-    with pyarrow.csv.CSVWriter(stream, _csv_cells(schema.empty_table()).schema) as writer:
-        yield lambda table: writer.write(_csv_cells(table))
-
-
-def _csv_cells(table: pa.Table) -> pa.Table:
-    def guard(column: pa.ChunkedArray) -> pa.ChunkedArray:
-        return formulas.guarded(column) if _is_text(column.type) else column
-
-    columns = parallel_map(guard, _nested_as_json(table).columns)
-    return pa.table(columns, names=formulas.guarded_names(table.column_names))
-
-
-def _is_text(kind: pa.DataType) -> bool:
-    if pa.types.is_dictionary(kind):
-        return _is_text(kind.value_type)
-    is_string = kind in (pa.string(), pa.large_string(), pa.string_view())
-    return is_string or kind in (pa.binary(), pa.large_binary()) or pa.types.is_fixed_size_binary(kind)
-
-
-def _nested_as_json(table: Any) -> Any:
-    """Lists and records, which Parquet and JSON input may carry along, as JSON text."""
-    for index, field in enumerate(table.schema):
-        if pa.types.is_nested(field.type):
-            cells = pa.array(map(to_json, table[index].to_pylist()), pa.string())
-            table = table.set_column(index, field.name, cells)
-    return table

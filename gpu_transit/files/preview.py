@@ -2,9 +2,12 @@
 
 import io
 from functools import cached_property
+from typing import Any
 
+from gpu_transit.files.json_documents import is_json_document, read_json
 from gpu_transit.files.layout import HeaderTest, Layout, possible_layouts
 from gpu_transit.files.source import MAX_LINE_BYTES, Source, line_too_long
+from gpu_transit.files.workbook import as_tsv, is_workbook
 
 _HEAD_BYTES = 1 << 18
 _LEAST_LINES = 8  # however long they are
@@ -15,7 +18,12 @@ _GROWTH = 16
 class Preview:
     def __init__(self, file: Source, is_header: HeaderTest) -> None:
         """`is_header` tells a text file's header from its data."""
+        self.original = file
+        self.left_out: dict[str, int] = {}
+        if is_workbook(file):
+            file, self.left_out = as_tsv(file, is_header)
         self.file = file
+        """The original, or a workbook's sheet as text."""
         self.is_header = is_header
         self.head = file.head(_HEAD_BYTES)
 
@@ -40,6 +48,11 @@ class Preview:
     @cached_property
     def lines(self) -> list[str]:
         return io.StringIO(self.text, newline="").readlines()[:_MOST_LINES]
+
+    @cached_property
+    def json(self) -> Any:
+        """The whole file's value, if it is one JSON document. Otherwise None."""
+        return read_json(self.file) if not self.is_binary and is_json_document(self.head) else None
 
     @cached_property
     def layouts(self) -> list[Layout]:

@@ -1,6 +1,7 @@
 """From a file in any table format, or a data frame, to Arrow tables."""
 
 import os
+from dataclasses import replace
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -14,7 +15,7 @@ from gpu_transit.files.layout import HeaderTest
 from gpu_transit.files.parquet import count_parquet_rows, is_parquet, read_parquet
 from gpu_transit.files.preview import Preview
 from gpu_transit.files.sheet import Sheet, SheetParts
-from gpu_transit.files.source import PathLike, Source
+from gpu_transit.files.source import PathLike, Source, not_text
 
 TableLike: TypeAlias = PathLike | Frame
 
@@ -41,14 +42,13 @@ def read_table(preview: Preview, whole: bool) -> SheetParts:
     if is_parquet(preview.head):
         return SheetParts.named(file.name, read_parquet(file, whole))
     if is_archive(file):
-        raise InputError(
-            f"{file.name} is a workbook, a model, a shard or some other ZIP archive. Give a table, such as CSV."
-        )
+        raise InputError(f"{file.name} is a model, a shard or some other ZIP archive. Give a table, such as CSV.")
     if preview.is_binary:
-        raise InputError(f"{file.name} is not UTF-8 text or Parquet. Save it as CSV or TSV in UTF-8.")
+        raise not_text(file, preview.head)
     if is_json(preview.head):
         return SheetParts.named(file.name, read_json_lines(file, whole))
-    return read_delimited(file, choose_layout(preview), whole)
+    sheet, tables = read_delimited(file, choose_layout(preview), whole)
+    return SheetParts(replace(sheet, left_out={**sheet.left_out, **preview.left_out}), tables)
 
 
 def estimate_rows(source: pa.Table | Source) -> int | None:

@@ -13,6 +13,8 @@ from gpu_transit.errors import InputError
 from gpu_transit.files.source import PathLike, Source
 
 _MAX_BYTES = 1 << 20
+# As pasted from a web page: in an indent, in a key or after its colon. YAML takes it for a letter.
+_ODD_STRUCTURE = re.compile("(?m)^[ -]*([\\w-]+:? *)?(\u00a0|\u2002|\u2003|\u2009|\u200b|\u202f|\u3000)".encode())
 _DECIMAL_COMMA = r"-?(0,\d+|\d+,\d\d?)"
 
 
@@ -46,6 +48,9 @@ def read_yaml(path: PathLike, as_written: bool = False) -> Any:
         raise InputError(
             f"{source.name} is over 1 MiB, which is too large for settings. Check that it is the right file."
         )
+    if odd := _ODD_STRUCTURE.search(content):
+        line = content.count(b"\n", 0, odd.end()) + 1
+        raise source.error_at(line, "a character that looks like a space is none. Type a space in its place.")
     return parse_yaml(content, source.name, as_written)
 
 
@@ -56,10 +61,9 @@ def parse_yaml(content: bytes, name: str, as_written: bool = False) -> Any:
     try:
         return yaml.load(content, _AsWritten if as_written else yaml.SafeLoader)
     except yaml.YAMLError as error:
-        if mark := getattr(error, "problem_mark", None):
-            name += f", line {mark.line + 1}"
         problem = getattr(error, "problem", None) or "this is not UTF-8 text"
-        raise InputError(f"{name}: {problem}. Mend the YAML.") from None
+        mark = getattr(error, "problem_mark", None)
+        raise Source(name, held=content).error_at(mark and mark.line + 1, f"{problem}. Mend the YAML.") from None
 
 
 def read_settings(path: Path, as_written: bool = False) -> dict[str, Setting]:

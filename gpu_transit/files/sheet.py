@@ -1,8 +1,8 @@
 """A table as it was read, which remembers where its rows came from."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from gpu_transit.errors import InputError
 from gpu_transit.files.layout import Layout
-from gpu_transit.threads import map_chunks
 
 Append = Callable[[pa.Table], None]
 Writer = Callable[[Any, pa.Schema], AbstractContextManager[Append]]
@@ -22,28 +21,39 @@ class Sheet:
     table: pa.Table
     name: str
     has_header: bool = True
-    locate: Callable[[int], str] = lambda row: f"row {row + 1}"
+    error_in: Callable[[int, str], InputError] | None = None
+    """Makes the error for a row, if the file can point to it better than by its number."""
     layout: Layout | None = None
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    """What the file holds beside the table, by the reason."""
+    start: int = 0
+    """The place of its first row among the file's."""
 
     def error(self, row: int, message: str) -> InputError:
-        return InputError(f"{self.name}, {self.locate(row)}: {message}")
+        if self.error_in:
+            return self.error_in(self.start + row, message)
+        return InputError(f"{self.name}, row {self.start + row + 1}: {message}")
 
     def part(self, table: pa.Table, start: int) -> "Sheet":
         """Some of the same file's rows, from row `start` on."""
-        return replace(self, table=table, locate=lambda row: self.locate(start + row))
+        return replace(self, table=table, start=self.start + start)
 
-    def text(self, column: int) -> pa.ChunkedArray:
-        """A column as text without nulls."""
+    def prose(self, column: int) -> pa.ChunkedArray:
+        """A column as text without nulls. The items of a list are joined by bars."""
         values = self.table[column]
         try:
-            cells = pc.fill_null(values.cast(pa.string()), "")
+            if pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
+                values = pc.binary_join(values.cast(pa.list_(pa.string())), "|")
+            return pc.fill_null(values.cast(pa.string()), "")
         except pa.ArrowException:
             name = self.table.column_names[column]
             raise InputError(f"{self.name}: column {name!r} holds {values.type}. It must hold text.") from None
-        if self.layout is None:
+
+    def text(self, column: int) -> pa.ChunkedArray:
+        """The same for short cells, which cannot run over several rows."""
+        cells = self.prose(column)
+        if not (self.layout and self.layout.quoted):
             return cells
-        if not self.layout.quoted:
-            return map_chunks(without_spreadsheet_quotes, cells)
         swallowed = pc.match_substring_regex(cells, rf"[\r\n].*\{self.layout.delimiter}")
         if pc.any(swallowed).as_py():
             row = pc.index(swallowed, True).as_py()
@@ -69,14 +79,6 @@ class SheetParts(NamedTuple):
         """For a file that need not fit in memory."""
         for number, table in enumerate(_in_parts(self.tables, rows)):
             yield self.sheet.part(table, number * rows)
-
-
-def without_spreadsheet_quotes(cells: pa.Array) -> pa.Array:
-    """A spreadsheet quotes just those cells of a TSV that hold a comma or a quote mark."""
-    if not pc.any(pc.starts_with(cells, '"')).as_py():
-        return cells
-    quoted = pc.match_substring_regex(cells, r'^"([^"]|"")*(,|"")([^"]|"")*"$')
-    return pc.if_else(quoted, pc.replace_substring(pc.utf8_slice_codeunits(cells, 1, -1), '""', '"'), cells)
 
 
 def _in_parts(tables: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:

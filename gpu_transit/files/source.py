@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +17,7 @@ import pyarrow as pa
 
 from gpu_transit.errors import InputError, NotEnoughMemory
 from gpu_transit.memory import format_size, free_host_memory
+from gpu_transit.wording import line_start
 
 PathLike = str | os.PathLike[str]
 
@@ -23,6 +25,7 @@ CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".xz": "xz"}
 MAX_LINE_BYTES = 1 << 26
 MAX_RATIO = 100  # real tables unpack to 3 to 20 times their size
 RATIO_FROM = 1 << 28  # unpacked bytes
+NOT_UTF8 = "the text is not UTF-8. Save the file as UTF-8."
 
 _MAGIC_BYTES = 8
 _MAGIC = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\x28\xb5\x2f\xfd": "zstd", rb"\xfd7zXZ": "xz"}
@@ -31,14 +34,18 @@ _MAGIC = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\x28\xb5\x2f\xfd": "zstd
 class Source:
     """A file, a pipe or standard input (`-`), compressed or not, whatever its name ends in."""
 
-    def __init__(self, path: PathLike, once: bool = False) -> None:
-        """What is read of a pipe is kept in a temporary file, unless the pipe will be opened only `once`."""
+    def __init__(self, path: PathLike, once: bool = False, held: bytes | None = None) -> None:
+        """What is read of a pipe is kept in a temporary file, unless the pipe will be opened only `once`.
+
+        With the bytes `held` in memory, the path only names them.
+        """
+        self._held = held
         self.path = Path(path)
         self.name = "standard input" if str(path) == "-" else str(path)
         self._pipe: Any = None
         self._recording: _Recording | None = None
         try:
-            if str(path) == "-" or not self.path.is_file():
+            if held is None and (str(path) == "-" or not self.path.is_file()):
                 self._pipe = sys.stdin.buffer if str(path) == "-" else open(path, "rb")  # noqa: SIM115
                 self._recording = None if once else _Recording(self._pipe)
             start = self._pipe.peek(_MAGIC_BYTES) if self._pipe and once else self._raw().read(_MAGIC_BYTES)
@@ -53,9 +60,13 @@ class Source:
     @property
     def size(self) -> int | None:
         """The bytes on disk; None for a pipe."""
+        if self._held is not None:
+            return len(self._held)
         return None if self._pipe else self.path.stat().st_size
 
     def _raw(self) -> Any:
+        if self._held is not None:
+            return pa.BufferReader(self._held)
         if self._recording:
             return io.BufferedReader(_Replay(self._recording))
         return self._pipe or pa.OSFile(str(self.path))
@@ -87,11 +98,27 @@ class Source:
             with self.open() as stream:
                 yield stream
             return
+        yield pa.BufferReader(self.content())
+
+    def content(self, held_per_byte: int = 1) -> bytes:
+        """All the decompressed bytes, if there is room for what a parser makes of them."""
         with self.guarded() as stream:
             held = pa.BufferOutputStream()
             for piece in iter(lambda: stream.read(1 << 22), b""):
                 held.write(piece)
-            yield pa.BufferReader(held.getvalue())
+                self.require_room(held_per_byte * held.tell())
+        return held.getvalue().to_pybytes()
+
+    def decoded(self, held_per_byte: int = 1) -> str:
+        """The same as text."""
+        try:
+            return self.content(held_per_byte).decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise self.error_at(error.object.count(b"\n", 0, error.start) + 1, NOT_UTF8) from None
+
+    def as_stored(self) -> bytes:
+        """All the bytes, still compressed."""
+        return self._raw().read()
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
@@ -102,6 +129,17 @@ class Source:
     def head(self, size: int) -> bytes:
         with self.open() as stream:
             return stream.read(size)
+
+    def error_at(self, line: int | None, problem: str) -> InputError:
+        """For a parser's complaint, which quotes the start of its line. Lines count from 1."""
+        if line is None:
+            return InputError(f"{self.name}: {problem}")
+        return InputError(f"{self.name}, line {line}: {problem} {self.quote(line)}".rstrip())
+
+    def quote(self, line: int) -> str:
+        with self.text() as text:
+            lines = iter(lambda: text.readline(MAX_LINE_BYTES), "")
+            return line_start(next(islice(lines, max(line - 1, 0), None), ""))
 
     def require_room(self, size: int) -> None:
         if size > self._room:
@@ -118,8 +156,17 @@ def checked_lines(file: Source) -> Iterator[str]:
             if len(line) == MAX_LINE_BYTES:
                 raise line_too_long(file, number)
             if not line.isascii() and re.search("[\udc80-\udcff]", line):
-                raise InputError(f"{file.name}, line {number}: the text is not UTF-8. Save the file as UTF-8.")
+                raise file.error_at(number, NOT_UTF8)
             yield line
+
+
+def not_text(file: Source, head: bytes) -> InputError:
+    """For a file with a NUL byte in its `head`."""
+    line = head.count(b"\n", 0, head.index(0)) + 1
+    is_text_so_far = "\ufffd" not in head[: head.index(0)].decode(errors="replace")
+    if not is_text_so_far or head.count(0) > len(head) // 4:  # as in UTF-16
+        return file.error_at(line, NOT_UTF8)
+    return file.error_at(line, "the text has a NUL byte. Remove it.")
 
 
 def line_too_long(file: Source, number: int) -> InputError:

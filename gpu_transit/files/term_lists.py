@@ -4,13 +4,13 @@ import re
 
 import pyarrow as pa
 
-from gpu_transit.errors import InputError
 from gpu_transit.events import log
+from gpu_transit.files.delimited_text import without_spreadsheet_quotes
 from gpu_transit.files.json_lines import is_json
 from gpu_transit.files.parquet import is_parquet
+from gpu_transit.files.preview import Preview
 from gpu_transit.files.read import read_sheet
-from gpu_transit.files.sheet import without_spreadsheet_quotes
-from gpu_transit.files.source import PathLike, Source, checked_lines
+from gpu_transit.files.source import PathLike, Source, checked_lines, not_text
 
 _HEADER = r'[\s"]*(terms?|hyponyms?|instances?|vocabulary|quer(y|ies)|stop[ _-]?concepts?)[\s"]*'
 _TITLE_LINES = 5
@@ -19,12 +19,12 @@ _HELD_PER_BYTE = 20  # once each line is a Python string
 
 def read_terms(path: PathLike) -> list[str]:
     """Blank lines, comments (`# ...`) and a header are skipped. Without a header, so is all after a tab."""
-    file = Source(path)
-    head = file.head(1 << 16)
+    preview = Preview(Source(path), _is_header)
+    file, head = preview.file, preview.head
     if is_parquet(head) or is_json(head):
         return _read_term_column(file)
     if b"\0" in head:
-        raise InputError(f"{file.name}, line 1: the text is not UTF-8. Save the file as UTF-8.")
+        raise not_text(file, head)
     with file.guarded() as stream:  # only to refuse a list that never ends
         size = sum(map(len, iter(lambda: stream.read(1 << 22), b"")))
     file.require_room(_HELD_PER_BYTE * size)
@@ -53,7 +53,11 @@ def _names_terms(cells: list[str]) -> bool:
     return any(re.fullmatch(_HEADER, cell, re.IGNORECASE) for cell in cells)
 
 
+def _is_header(cells: list[str], below: list[list[str]]) -> bool:
+    return _names_terms(cells)
+
+
 def _read_term_column(file: Source) -> list[str]:
-    sheet = read_sheet(file, _names_terms)
+    sheet = read_sheet(file, _is_header)
     column = next((i for i, name in enumerate(sheet.table.column_names) if _names_terms([name])), 0)
     return [cell.strip() for cell in sheet.text(column).to_pylist() if cell.strip()]

@@ -15,11 +15,12 @@ import pyarrow as pa
 from gpu_transit.errors import InputError
 from gpu_transit.events import stage
 from gpu_transit.files.atomic import replacing
-from gpu_transit.files.delimited import write_csv, write_tsv
+from gpu_transit.files.delimited_text import write_csv, write_tsv
 from gpu_transit.files.json_lines import write_json_lines
 from gpu_transit.files.parquet import write_parquet
 from gpu_transit.files.sheet import Append, Writer
 from gpu_transit.files.source import CODECS, PathLike
+from gpu_transit.files.workbook import write_xlsx
 from gpu_transit.wording import printable
 
 WRITERS: dict[str, Writer] = {
@@ -29,8 +30,9 @@ WRITERS: dict[str, Writer] = {
     ".csv": write_csv,
     ".jsonl": write_json_lines,
     ".parquet": write_parquet,
+    ".xlsx": write_xlsx,
 }
-USUAL_ENDINGS = ".tsv", ".csv", ".parquet", ".jsonl"
+USUAL_ENDINGS = ".tsv", ".csv", ".xlsx", ".parquet", ".jsonl"
 
 
 def unpacked_name(path: PathLike) -> Path:
@@ -53,19 +55,19 @@ def check_ending(path: PathLike | None, suggested: Sequence[str] = USUAL_ENDINGS
         raise InputError(f"{path}: unknown format for this output. End the name in {endings}.")
 
 
-def written(table: pa.Table, path: PathLike | None, writer: Writer | None = None) -> pa.Table:
-    """The table, after writing it with its header if there is a path. Without a `writer`, the ending chooses one."""
+def written(table: pa.Table, path: PathLike | None) -> pa.Table:
+    """The table, after writing it with its header if there is a path."""
     if path is not None:
-        with stage("Writing"), writing(path, table.schema, writer) as write:
+        with stage("Writing"), writing(path, table.schema) as write:
             write(table)
     return table
 
 
-def write_all(tables: Iterator[pa.Table], path: PathLike | None, writer: Writer | None = None) -> int:
+def write_all(tables: Iterator[pa.Table], path: PathLike | None) -> int:
     """Write one or more tables as one, and return the number of rows."""
     first = next(tables)
     rows = 0
-    with writing(path, first.schema, writer) as write:
+    with writing(path, first.schema) as write:
         for table in chain([first], tables):
             with stage("writing"):
                 write(table)
@@ -74,13 +76,20 @@ def write_all(tables: Iterator[pa.Table], path: PathLike | None, writer: Writer 
 
 
 @contextmanager
-def writing(path: PathLike | None, schema: pa.Schema, writer: Writer | None = None) -> Iterator[Append]:
+def writing(path: PathLike | None, schema: pa.Schema) -> Iterator[Append]:
     """The same, for a table that comes in parts."""
     if path is None:
         yield lambda table: None
         return
-    writer = writer or table_writer(path)
+    writer = table_writer(path)
     assert writer, "the destination was not checked"
+    with opened_for_writing(path) as stream, writer(stream, schema) as append:
+        yield append
+
+
+@contextmanager
+def opened_for_writing(path: PathLike) -> Iterator[Any]:
+    """A stream of bytes, which are compressed if the ending says so. They replace the file once they are whole."""
     codec = CODECS.get(Path(path).suffix.lower())
     with ExitStack() as stack:
         stream: Any = stack.enter_context(replacing(path))
@@ -89,7 +98,7 @@ def writing(path: PathLike | None, schema: pa.Schema, writer: Writer | None = No
             stream = stack.enter_context(_compressed(borrowed, codec))
         elif stream.isatty():
             stream = _Terminal(stream)
-        yield stack.enter_context(writer(stream, schema))
+        yield stream
 
 
 def _compressed(stream: IO[bytes], codec: str) -> Any:

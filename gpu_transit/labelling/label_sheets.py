@@ -18,7 +18,9 @@ from gpu_transit.files.sheet import Sheet
 from gpu_transit.files.source import PathLike
 from gpu_transit.files.write import is_csv, written
 from gpu_transit.taxonomy.columns import find_roles
-from gpu_transit.taxonomy.queries import TRUE_VERDICTS, VERDICTS, Queries, read_queries
+from gpu_transit.taxonomy.formats.format import ID_COLUMNS
+from gpu_transit.taxonomy.marks import TRUE_VERDICTS, VERDICTS
+from gpu_transit.taxonomy.queries import Queries, read_queries
 
 MAX_LABELS = 100_000
 WEIGHT = "sampling_weight"
@@ -30,7 +32,7 @@ _COLUMNS = {
     "population": [POPULATION],
 }
 _RARE_VERDICT = 0.25
-_TERM_COLUMNS = "hyponym", "hypernym", "via"
+_TERM_COLUMNS = "hyponym", "hypernym", "via", *ID_COLUMNS
 # A spreadsheet runs a cell as a formula, or turns it into a number, a date or a truth value.
 _MANGLED = r"(?i)^[^\pL]|^(true|false)$|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/. ]*\d"
 
@@ -55,11 +57,20 @@ class LabelSheet:
 
     def ends(self) -> list[pa.ChunkedArray]:
         """The hyponyms and the hypernyms, as they are written."""
-        ends = [column.take(self.rows) for column in (self.queries.terms[0], self.queries.terms[-1])]
+        return [self._as_written(column) for column in (self.queries.terms[0], self.queries.terms[-1])]
+
+    def ids(self) -> list[pa.ChunkedArray | None]:
+        """The same for their ids."""
+        return [None if ids is None else self._as_written(ids) for ids in (self.queries.ids[0], self.queries.ids[-1])]
+
+    def error(self, row: int, problem: str) -> InputError:
+        return self.queries.sheet.error(int(self.rows[row]), problem)
+
+    def _as_written(self, column: pa.ChunkedArray) -> pa.ChunkedArray:
+        """The reader of CSV took an apostrophe off, and `unguarded` must not take two."""
         layout = self.queries.sheet.layout
-        if layout and layout.guards_formulas:  # the reader took an apostrophe off, and `unguarded` must not take two
-            return [formulas.guarded(cells) for cells in ends]
-        return ends
+        cells = column.take(self.rows)
+        return formulas.guarded(cells) if layout and layout.guards_formulas else cells
 
 
 def write_sheet(table: pa.Table, path: PathLike | None) -> pa.Table:

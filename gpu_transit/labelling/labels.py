@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.rows import pack, search
+from gpu_transit.compute.rows import pack, search, unpack
 from gpu_transit.errors import InputError
 from gpu_transit.events import log
 from gpu_transit.labelling.label_sheets import LabelSheet, unguarded
 from gpu_transit.lexicon.terms import normalise
+from gpu_transit.taxonomy.finding import RowError, find, without_row
 from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.wording import counted
 
@@ -61,7 +63,7 @@ class Settled(NamedTuple):
     @staticmethod
     def of(graph: Taxonomy, verdicts: list[Verdict]) -> "Settled":
         """A pair with a term that the graph lacks is left out."""
-        keys = pack(graph.ids([one.hyponym for one in verdicts]), graph.ids([one.hypernym for one in verdicts]))
+        keys = pack(graph.numbers([one.hyponym for one in verdicts]), graph.numbers([one.hypernym for one in verdicts]))
         yes = torch.tensor([one.yes for one in verdicts], dtype=torch.bool, device=keys.device)
         return Settled(*(keys[side & (keys >= 0)].sort().values for side in (yes, ~yes)))
 
@@ -70,6 +72,10 @@ class Settled(NamedTuple):
 
     def rejects(self, a: Tensor, c: Tensor) -> Tensor:
         return _among(self.rejected, a, c)
+
+    def rejected_for(self, hyponym: int) -> list[int]:
+        a, c = unpack(self.rejected)
+        return c[a == hyponym].tolist()
 
 
 def _among(keys: Tensor, a: Tensor, c: Tensor) -> Tensor:
@@ -81,8 +87,8 @@ def resolve_labels(graph: Taxonomy, sheets: list[LabelSheet]) -> Labels:
     labels: dict[tuple[int, int], _Label] = {}
     unmatched = []
     for number, sheet in enumerate(sheets, 1):
-        pairs = zip(*(term_ids(graph, column).tolist() for column in sheet.ends()), strict=True)
-        verdicts = verdicts_of(sheet, graph.keep_case)
+        pairs = zip(*(end.tolist() for end in _found(graph, sheet)), strict=True)
+        verdicts = verdicts_of(sheet, graph)
         for i, pair in enumerate(pairs):
             if min(pair) < 0:
                 unmatched.append(verdicts[i])
@@ -91,7 +97,7 @@ def resolve_labels(graph: Taxonomy, sheets: list[LabelSheet]) -> Labels:
             earlier = labels.setdefault(pair, label)
             if earlier.verdict.yes != label.verdict.yes:
                 problem = "this pair also has the opposite label. Keep one of the two."
-                raise sheet.queries.sheet.error(int(sheet.rows[i]), problem)
+                raise sheet.error(i, problem)
             if not earlier.weight:
                 labels[pair] = label
     if not labels:
@@ -110,14 +116,23 @@ def resolve_labels(graph: Taxonomy, sheets: list[LabelSheet]) -> Labels:
     return Labels(a, c, yes, np.array(weight), np.array(population), broad, tuple(unmatched))
 
 
-def verdicts_of(sheet: LabelSheet, keep_case: bool) -> list[Verdict]:
-    """By the terms' normalised spellings."""
-    ends = (normalise(unguarded(column).combine_chunks(), keep_case).to_pylist() for column in sheet.ends())
+def verdicts_of(sheet: LabelSheet, graph: Taxonomy) -> list[Verdict]:
+    """By the graph's terms, or else by normalised spellings."""
+    ends = []
+    for cells, numbers in zip(sheet.ends(), _found(graph, sheet), strict=True):
+        spelled = normalise(unguarded(cells).combine_chunks(), graph.keep_case)
+        ends.append(pc.coalesce(graph.detail("term", numbers), spelled).to_pylist())
     meanings = {"broad": True, "yes": False} if "broad" in sheet.verdicts else {}
     return list(map(Verdict, *ends, sheet.is_true.tolist(), map(meanings.get, sheet.verdicts)))
 
 
-def term_ids(graph: Taxonomy, cells: pa.ChunkedArray) -> Tensor:
+def _found(graph: Taxonomy, sheet: LabelSheet) -> list[Tensor]:
+    return [sheet_terms(graph, *columns, sheet.error) for columns in zip(sheet.ends(), sheet.ids(), strict=True)]
+
+
+def sheet_terms(
+    graph: Taxonomy, cells: pa.ChunkedArray, ids: pa.ChunkedArray | None = None, error_in: RowError = without_row
+) -> Tensor:
     """A leading apostrophe is a sheet's guard, unless only the term with it is known, as in 's-hertogenbosch."""
-    without = graph.ids(unguarded(cells))
-    return torch.where(without >= 0, without, graph.ids(cells))
+    without = find(graph, unguarded(cells), None if ids is None else unguarded(ids), error_in)
+    return torch.where(without >= 0, without, graph.numbers(cells))

@@ -55,11 +55,12 @@ def draw_sheet(scan: Scan, threshold: float, size: int, settled: Settled, seed: 
     drawn = take(drawn, uniform(take(pack(pairs.c, pairs.a), drawn), seed).argsort())  # so any part is a sample too
 
     weight = len(drawn) / max(int(luckiest.counts.sum()), 1) / take(included, drawn)
-    table = pairs.select(drawn).to_table(graph).drop_columns("score")
+    pairs = pairs.select(drawn)
+    table = pairs.to_table(graph).drop_columns("score")
     table = table.append_column("label", pa.nulls(len(table), pa.string()))
     table = table.append_column(WEIGHT, pa.array([float(f"{one:.6g}") for one in weight.tolist()], pa.float64()))
     origins = origin_cells(str(Population.of(scan.candidates)), len(table))
-    return table.append_column(POPULATION, pa.array(origins, pa.string()))
+    return graph.with_ids(table.append_column(POPULATION, pa.array(origins, pa.string())), pairs.a, pairs.c)
 
 
 class _Luckiest:

@@ -27,17 +27,33 @@ def normalise(terms: pa.Array, keep_case: bool = False) -> pa.Array:
         terms = pc.ascii_lower(terms)
 
     # That settles nearly every term. The Unicode rules are ten times slower, so only the rest go through them.
+    unusual = _are_unusual(starts, data)
+    if not unusual.any():
+        return terms
+    rest = terms.filter(unusual)
+    return pc.replace_with_mask(terms, unusual, _collapsed(_composed(rest if keep_case else pc.utf8_lower(rest))))
+
+
+def single_spaced(texts: pa.Array) -> pa.Array:
+    """With white space collapsed and trimmed, and nothing else changed."""
+    starts, data = string_bytes(texts)
+    if not len(data) or not (unusual := _are_unusual(starts, data)).any():
+        return texts
+    return pc.replace_with_mask(texts, unusual, _collapsed(texts.filter(unusual)))
+
+
+def _are_unusual(starts: np.ndarray, data: np.ndarray) -> np.ndarray:
+    """Whether each text has anything but printable ASCII, with single spaces inside it."""
     space = data == ord(" ")
     suspect = data.view(np.int8) < ord(" ")  # a control character, or not ASCII
     suspect[1:] |= space[1:] & space[:-1]
     unusual = space.take(starts[:-1], mode="clip") | space.take(starts[1:] - 1, mode="clip")
     unusual[starts.searchsorted(np.flatnonzero(suspect), "right") - 1] = True
-    if not unusual.any():
-        return terms
-    rest = terms.filter(unusual)
-    rest = _composed(rest if keep_case else pc.utf8_lower(rest))
-    rest = pc.binary_join(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(rest)), " ")
-    return pc.replace_with_mask(terms, unusual, rest)
+    return unusual
+
+
+def _collapsed(texts: pa.Array) -> pa.Array:
+    return pc.binary_join(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(texts)), " ")
 
 
 def _composed(terms: pa.Array) -> pa.Array:
@@ -50,9 +66,13 @@ def look_up(known: pa.Array, asked: Sequence[str] | pa.Array | pa.ChunkedArray) 
     column = asked if isinstance(asked, pa.Array | pa.ChunkedArray) else pa.array(asked, pa.string())
     if len(column) * _SEARCH_COST < len(known):
         return np.concatenate(parallel_map(lambda chunk: _search(known, chunk), split(column, 1 << 14)))
+    return look_up_unsorted(known, column)
+
+
+def look_up_unsorted(known: pa.Array | pa.ChunkedArray, column: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """The same among any strings. The table that is hashed is the smaller."""
     if len(column) >= len(known):
         return _hash(known, column)
-    # The table that is hashed should be the smaller.
     distinct = pa.concat_arrays(split(column.cast(pa.large_string()))).dictionary_encode()
     asked_as = _hash(distinct.dictionary, known)
     places = np.full(len(distinct.dictionary), -1)
@@ -60,7 +80,7 @@ def look_up(known: pa.Array, asked: Sequence[str] | pa.Array | pa.ChunkedArray) 
     return places[distinct.indices.to_numpy()]
 
 
-def _hash(known: pa.Array, asked: pa.Array | pa.ChunkedArray) -> np.ndarray:
+def _hash(known: pa.Array | pa.ChunkedArray, asked: pa.Array | pa.ChunkedArray) -> np.ndarray:
     known = known.cast(asked.type)
     rows = max(len(known), len(asked) // (4 * thread_count()), 1 << 17)  # each piece builds the table anew
     pieces = parallel_map(lambda piece: pc.index_in(piece, known).fill_null(-1), split(asked, rows))

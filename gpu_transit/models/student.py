@@ -64,6 +64,10 @@ class Bags(NamedTuple):
         )
         return Bags(Rows(offsets, pieces, len(vocabulary)), weights, head, shares)
 
+    def knows_head(self) -> Tensor:
+        """[phrases] Whether the vocabulary has the head word itself."""
+        return (self.head[:, 0] == self.head[:, 1]) & (self.head[:, 0] != UNKNOWN)
+
     def means(self, vectors: Tensor) -> Tensor:
         """[phrases, dimensions] of [pieces, dimensions]."""
         return self.rows.times(self.weights, vectors)

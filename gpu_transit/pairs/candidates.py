@@ -15,6 +15,7 @@ from gpu_transit.events import stage
 from gpu_transit.lexicon.stop import stop_concepts
 from gpu_transit.pairs.reach import Reach, credible_part
 from gpu_transit.pairs.triples import Triples, triples_between
+from gpu_transit.taxonomy.finding import all_named
 from gpu_transit.taxonomy.graph import Taxonomy
 
 T = TypeVar("T")
@@ -152,5 +153,4 @@ def is_missing(graph: Taxonomy, a: Tensor, c: Tensor) -> Tensor:
 
 def general_stop_concepts(graph: Taxonomy) -> Tensor:
     """[terms] Whether each is on the general list."""
-    ids = graph.ids(stop_concepts(True))
-    return torch.bincount(ids[ids >= 0], minlength=len(graph.terms)) > 0
+    return torch.bincount(all_named(graph, stop_concepts(True)), minlength=len(graph.terms)) > 0

@@ -11,6 +11,7 @@ from gpu_transit.pairs.candidates import Candidates, is_missing
 from gpu_transit.pairs.reach import Reach
 from gpu_transit.pairs.scanning import Scan
 from gpu_transit.scoring.scorer import HeldOut, Scorer
+from gpu_transit.taxonomy.finding import all_named
 from gpu_transit.wording import counted
 
 _FEW_LABELS = 10  # at or above a threshold, to say anything about its precision
@@ -24,9 +25,10 @@ class Plan:
         self.keeps_broad = options.get("broad", True)
         self._precision = options.get("precision")
         minimum = options.get("min_intermediates")
-        self.candidates = Candidates(graph, Reach(minimum) if minimum else self._choose_reach(), graph.ids(stop))
+        self.candidates = Candidates(graph, Reach(minimum) if minimum else self._choose_reach(), all_named(graph, stop))
         self.threshold = self._choose_threshold(options.get("threshold"))
 
+    @cached_property
     def scan(self) -> Scan:
         return self.scorer.scan(self.candidates, self.keeps_broad)
 

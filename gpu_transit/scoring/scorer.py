@@ -58,7 +58,7 @@ class Reason(NamedTuple):
 class Scorer(ABC):
     """A trained model on one graph. A pair's score depends on the two alone, never on what else is scored."""
 
-    threshold: ClassVar[float]
+    threshold: float
     """The least score of an edge that is added, unless the user says otherwise."""
     gives_probabilities: ClassVar[bool]
     tells_broad: ClassVar[bool] = False

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
+import pyarrow as pa
 import torch
 
 from gpu_transit.batch.digest import digest
@@ -12,6 +13,7 @@ from gpu_transit.batch.job import Work
 from gpu_transit.batch.pools import Worker
 from gpu_transit.batch.scratch import FOR_WORKERS, Scratch
 from gpu_transit.compute.choosing import worker_device
+from gpu_transit.compute.interning import string_bytes
 from gpu_transit.models.model import load_model
 from gpu_transit.scoring.recipe import Recipe
 from gpu_transit.scoring.scorer import Scorer
@@ -43,12 +45,17 @@ def scoring_work(
     def key() -> str:
         wordnet_entries = (None if part is None else part.cpu().numpy() for part in (graph.lemma, graph.hidden))
         forests = (forest.to_bytes() for forest in model.forests.values())
-        of_graph = graph_digest(graph), graph.keep_case, graph.device.torch.type
+        of_graph = graph_digest(graph), graph.keep_case, graph.describe_kind(), graph.device.torch.type
         of_model = model.method, model.parameters, scorer.settings.strategy, passed_on["judge"]
-        return digest(of_graph, *wordnet_entries, of_model, *forests, make_worker.func.__name__, make_worker.args)
+        details = (
+            part for column in (graph.concepts or {}).values() for part in string_bytes(column.cast(pa.string()))
+        )
+        return digest(
+            of_graph, *wordnet_entries, *details, of_model, *forests, make_worker.func.__name__, make_worker.args
+        )
 
     def elsewhere(scratch: Scratch) -> "Opener":
-        scratch.put(_GRAPH_FILE, lambda path: write_prepared(graph, path, scorer.tables(graph)))
+        scratch.put(_GRAPH_FILE, lambda path: write_prepared(graph, path, scorer.tables(graph), with_source=False))
         scratch.put(_MODEL_FILE, model.save)
         torch.cuda.empty_cache()  # a worker is about to use the same GPU
         device = str(options.get("device") or "auto").lower()

@@ -21,9 +21,9 @@ from gpu_transit.extraction.patterns import Patterns, PatternSource
 from gpu_transit.extraction.workers import map_corpus
 from gpu_transit.files.destinations import is_stream
 from gpu_transit.files.source import PathLike
-from gpu_transit.files.write import check_ending, writing, written
+from gpu_transit.files.write import check_ending, writing
 from gpu_transit.options import BatchOptions, check_options
-from gpu_transit.taxonomy.formats import check_edge_ending, edge_writer
+from gpu_transit.taxonomy.output import check_edge_ending, write_edges
 from gpu_transit.threads import thread_count
 from gpu_transit.wording import counted
 
@@ -84,7 +84,8 @@ def extract(
                 stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
                 job.write_shard({"job": digest(key, stamps), "forms": forms}, [Part([counts.evidence()], tally)])
             else:
-                written(taxonomy, out, edge_writer(out))
+                with stage("Writing"):
+                    write_edges([taxonomy], out)
         record(**tally, edges=len(taxonomy))
 
     _log_outcome(tally, len(taxonomy))

@@ -25,13 +25,14 @@ def features(
     loading = begin_loading(taxonomy, **options)
     from gpu_transit.pairs.triples import find_chains
     from gpu_transit.scoring.paper.triple_features import FEATURES, Features, direct_frequency
+    from gpu_transit.taxonomy.finding import find_rows
 
     queries = read_queries(triples)
     if len(queries.terms) != 3:
         raise InputError(f"{queries.sheet.name} holds pairs, and features belong to triples. Give columns a, b, c.")
     graph = loading.finish()
     with graph.device.in_use():
-        a, b, c = map(graph.ids, queries.terms)
+        a, b, c = find_rows(graph, queries)
         rows, lower, upper = find_chains(graph, a, b, c)
         values = [*Features(graph).table(lower, upper).T, direct_frequency(graph, a[rows], c[rows])]
     log.info(describe_triples(len(a), len(a) - len(rows), "their features are left empty"))

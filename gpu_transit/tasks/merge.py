@@ -11,10 +11,10 @@ from gpu_transit.batch.shards import SHARD, Shards
 from gpu_transit.events import log, record, stage
 from gpu_transit.extraction.counting import Counts
 from gpu_transit.files.source import PathLike
-from gpu_transit.files.write import check_ending, write_all, written
+from gpu_transit.files.write import check_ending, write_all
 from gpu_transit.options import BatchOptions
-from gpu_transit.taxonomy.formats import check_edge_ending, edge_writer
-from gpu_transit.taxonomy.formats.format import RESOURCE_COLUMNS
+from gpu_transit.taxonomy.outline import CONCEPT_COLUMNS
+from gpu_transit.taxonomy.output import check_edge_ending, write_edges
 from gpu_transit.wording import counted
 
 _BEST_FIRST = [("score", "descending"), ("hyponym", "ascending"), ("hypernym", "ascending")]
@@ -30,7 +30,7 @@ def merge(shards: PathLike | Iterable[PathLike], out: PathLike, *, summary: Path
         if command == "score":
             check_ending(out)
         else:
-            check_edge_ending(out)
+            check_edge_ending(out, is_whole=command == "extract")
         with stage("Merging"), SHARD.reading("One of the files"):
             join = _JOINS[str(command)]
             rows = join(found, out)
@@ -49,21 +49,27 @@ def _ranked(shards: Shards, out: PathLike) -> int:
     best = _best(tables, top)
     if shards.about["probabilities"] and len(best):
         log.info(f"Expected precision {pc.mean(best['score']).as_py():.0%}: the mean score, not a measurement.")
-    writer = edge_writer(out)
-    if not writer:
-        best = best.select([name for name in best.column_names if name not in RESOURCE_COLUMNS])
-    return len(written(best, out, writer))
+    write_edges([best], out)
+    return len(best)
 
 
 def _best(tables: list[pa.Table], top: int | None) -> pa.Table:
-    return pa.concat_tables(tables).sort_by(_BEST_FIRST)[:top]
+    """Ties are in order of the terms, which need not be that of the names."""
+    table = pa.concat_tables(tables)
+    terms = [pc.struct_field(table[name], "term") for name in CONCEPT_COLUMNS if name in table.column_names]
+    keys = pa.table(
+        [table["score"], *(terms or (table["hyponym"], table["hypernym"]))], ["score", "hyponym", "hypernym"]
+    )
+    return table.take(pc.sort_indices(keys, _BEST_FIRST)[:top])
 
 
 def _counted(shards: Shards, out: PathLike) -> int:
     counts = Counts(shards.about["forms"])
     for part in shards.parts():
         counts.add(part.tables[0])
-    return len(written(counts.taxonomy(), out, edge_writer(out)))
+    edges = counts.taxonomy()
+    write_edges([edges], out)
+    return len(edges)
 
 
 def _in_order(shards: Shards, out: PathLike) -> int:

@@ -10,8 +10,8 @@ from gpu_transit.files.source import CODECS, PathLike
 from gpu_transit.files.write import WRITERS
 from gpu_transit.options import LoadOptions, check_options
 from gpu_transit.tasks.starting import start
-from gpu_transit.taxonomy.formats import edge_writer
 from gpu_transit.taxonomy.load import TaxonomyLike
+from gpu_transit.taxonomy.output import format_for
 
 if TYPE_CHECKING:
     from gpu_transit.taxonomy.graph import Taxonomy
@@ -21,7 +21,7 @@ def prepare(taxonomy: TaxonomyLike, out: PathLike, **options: Unpack[LoadOptions
     """Save a taxonomy, with what scoring works out from it, in a form that opens without doing any of that again."""
     check_options(LoadOptions, options)
     check_paths([taxonomy], out=out)
-    if Path(out).suffix.lower() in (*WRITERS.keys() - {""}, *CODECS) or edge_writer(out):
+    if Path(out).suffix.lower() in (*WRITERS.keys() - {""}, *CODECS) or format_for(out):
         raise InputError(f"{out} would not hold what its ending says. Use one such as .transit.")
     graph, recipe, *_ = start(taxonomy, options)
     from gpu_transit.scoring.paper.forests import training_tables

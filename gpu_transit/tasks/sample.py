@@ -29,7 +29,7 @@ def sample(
 
     with started.graph.device.in_use():
         plan = started.plan()
-        sheet = draw_sheet(plan.scan(), plan.threshold, n, plan.scorer.settled, plan.scorer.settings.seed)
+        sheet = draw_sheet(plan.scan, plan.threshold, n, plan.scorer.settled, plan.scorer.settings.seed)
     sheet = write_sheet(sheet, out)
     drawn = f"{counted(len(sheet), 'candidate')} drawn"
     if len(sheet) < n:

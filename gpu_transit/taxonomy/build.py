@@ -12,12 +12,14 @@ from gpu_transit.compute.device import Device
 from gpu_transit.compute.rows import Rows, offsets_of, pack, slots, take, unpack_int32, where
 from gpu_transit.errors import InputError
 from gpu_transit.events import stage
-from gpu_transit.lexicon.lemmas import usual_lemmas
+from gpu_transit.taxonomy.concepts import Concepts, lemmas_of
+from gpu_transit.taxonomy.curation import kind_of, with_kind
 from gpu_transit.taxonomy.direction import orient
 from gpu_transit.taxonomy.edge_rows import EdgeRows
 from gpu_transit.taxonomy.graph import Origin, Taxonomy
 from gpu_transit.taxonomy.marks import EVIDENCE
 from gpu_transit.taxonomy.numbering import Numbering
+from gpu_transit.taxonomy.request import Request
 from gpu_transit.taxonomy.room import room_for_graph
 
 
@@ -27,7 +29,7 @@ class _Draft:
 
     terms: pa.Array
     lemma: np.ndarray
-    resources: pa.Array | None
+    concepts: Concepts | None
     low: Tensor
     high: Tensor
     count: Tensor
@@ -36,20 +38,18 @@ class _Draft:
     def of(rows: EdgeRows, numbering: Numbering, device: Device) -> "_Draft":
         numbers = torch.as_tensor(numbering.numbers).to(device.torch)
         if rows.ends is not None:
-            numbers = take(numbers, rows.ends.to(device.torch).flatten())
-        low, high = numbers.view(2, len(rows.counts))
-        count = torch.as_tensor(rows.counts).to(device.torch)
-        resources = None
-        if rows.resources is not None:
-            _, first_uses = np.unique(numbering.numbers, return_index=True)
-            resources = rows.resources.take(first_uses).combine_chunks()
-        return _Draft(numbering.terms, numbering.lemma, resources, low, high, count)
+            numbers = take(numbers, torch.as_tensor(rows.ends).to(device.torch).flatten())
+        low, high = numbers.view(2, len(rows))
+        count = torch.as_tensor(np.ones(len(rows)) if rows.counts is None else rows.counts).to(device.torch)
+        return _Draft(numbering.terms, numbering.lemma, numbering.concepts, low, high, count)
 
     def keep(self, kept: Tensor) -> None:
-        """Keep these rows, and the terms that they have."""
+        """Keep these rows, and the terms that they have. A concept with an id stays even if it has no edge."""
         self.low = take(self.low, kept)
         self.high = take(self.high, kept)
         self.count = take(self.count, kept)
+        if self.concepts:
+            return
         used = torch.zeros(len(self.terms), dtype=torch.bool, device=kept.device)
         used[self.low] = True
         used[self.high] = True
@@ -59,19 +59,21 @@ class _Draft:
         is_used = used.cpu().numpy()
         self.terms = self.terms.filter(is_used)
         self.lemma = self.lemma[is_used]
-        if self.resources is not None:
-            self.resources = self.resources.filter(is_used)
 
 
-def build_taxonomy(rows: EdgeRows, numbering: Numbering, device: Device, keep_case: bool) -> Taxonomy:
-    device = room_for_graph(device, rows.name, len(rows.counts), len(numbering.terms))
+def build_taxonomy(rows: EdgeRows, numbering: Numbering, device: Device, request: Request) -> Taxonomy:
+    device = room_for_graph(device, rows.name, len(rows), len(numbering.terms))
     with stage("Building the graph"), device.in_use():
         draft = _Draft.of(rows, numbering, device)
         origin, kept = _drop_non_edges(rows, draft)
-        lemma = torch.from_numpy(usual_lemmas(draft.terms, draft.lemma)).to(device.torch)
+        lemma = torch.from_numpy(lemmas_of(draft.terms, draft.concepts, request.keep_case, draft.lemma)).to(
+            device.torch
+        )
         low, high = orient(rows.name, rows.reading, lemma, draft.low, draft.high)
 
         keys, draft.count = _add_up_repeats(pack(high, low), draft.count)
+        if rows.counts is None:
+            draft.count.fill_(1)
         hypernym, hyponym = unpack_int32(keys)
         del keys
         down = Rows.from_sorted(hypernym, hyponym, len(draft.terms), len(draft.terms))
@@ -80,7 +82,7 @@ def build_taxonomy(rows: EdgeRows, numbering: Numbering, device: Device, keep_ca
             rows.name,
             device,
             draft.terms,
-            keep_case,
+            request.keep_case,
             lemma,
             down,
             up,
@@ -88,12 +90,14 @@ def build_taxonomy(rows: EdgeRows, numbering: Numbering, device: Device, keep_ca
             hypernym,
             draft.count,
             origin,
-            draft.resources,
+            draft.concepts,
+            rows.document,
         )
         for name, column in rows.evidence.items():
             values = torch.from_numpy(column).to(device.torch)[kept]
             combined = torch.zeros_like(graph.count)
             graph.evidence[name] = combined.scatter_reduce_(0, graph.edge(low, high), values, EVIDENCE[name])
+        graph = with_kind(graph, kind_of(graph, request.curated, rows.reading.is_mined))
     return graph.on(device)
 
 
@@ -101,8 +105,8 @@ def _drop_non_edges(rows: EdgeRows, draft: _Draft) -> tuple[Origin, Tensor | sli
     """Returns an account of what was left out, and the rows that were kept."""
     reasons = _non_edges(rows, draft)
     left_out = {reason: number for reason, mask in reasons.items() if (number := int(mask.count_nonzero()))}
-    origin = Origin(len(rows.counts), left_out, rows.reading.direction or "WordNet", rows.reading.note)
-    if not left_out and rows.ends is None:  # a matrix may have terms that no edge has
+    origin = Origin(len(rows), rows.left_out | left_out, rows.reading.direction or "WordNet", rows.reading.note)
+    if not left_out and (rows.ends is None or rows.concepts):  # a matrix may have terms that no edge has
         return origin, slice(None)
     kept = where(~reduce(torch.logical_or, reasons.values()))
     if not len(kept):
@@ -116,7 +120,7 @@ def _drop_non_edges(rows: EdgeRows, draft: _Draft) -> tuple[Origin, Tensor | sli
 
 def _non_edges(rows: EdgeRows, draft: _Draft) -> dict[str, Tensor]:
     """The rows to leave out, each under one reason."""
-    empty_term = 0 if draft.terms[0].as_py() == "" else -1
+    empty_term = 0 if draft.terms[0].as_py() == "" and not draft.concepts else -1
     empty = (draft.low == empty_term) | (draft.high == empty_term)
     loop = (draft.low == draft.high) & ~empty
     reasons = {"self-loop": loop, "row with an empty term": empty}

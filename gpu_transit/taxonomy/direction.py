@@ -8,7 +8,7 @@ from gpu_transit.compute.rows import pack, take, unpack, where
 from gpu_transit.errors import InputError
 from gpu_transit.events import log
 from gpu_transit.lexicon.wordnet import wordnet
-from gpu_transit.taxonomy.roles import ADD_HEADER, Reading
+from gpu_transit.taxonomy.request import ADD_HEADER, Reading
 
 _SAMPLE = 2000
 _BARELY_COVERED = 50  # WordNet knows less than one in so many terms
@@ -46,6 +46,8 @@ def orient(name: str, reading: Reading, lemma: Tensor, low: Tensor, high: Tensor
     """The hyponyms and the hypernyms. If anything says which is which, `low` holds the hyponyms."""
     found = Agreement.of(lemma, low, high)
     if reading.direction:
+        if reading.doubt and found.backward > found.forward:
+            raise InputError(f"{name} {reading.doubt}.")
         if found.is_reversed:
             _object_to_direction(name, reading, found)
         return low, high
@@ -60,13 +62,6 @@ def orient(name: str, reading: Reading, lemma: Tensor, low: Tensor, high: Tensor
 
 
 def _object_to_direction(name: str, reading: Reading, found: Agreement) -> None:
-    if reading.is_doubtful:
-        remedy = ADD_HEADER
-        if reading.takes_columns:
-            remedy = "Pass --columns skip,hypernym,hyponym or --columns skip,hyponym,hypernym"
-        raise InputError(
-            f"{name} is laid out as {reading.direction} is, but WordNet has its terms the other way round. {remedy}."
-        )
     place = "--columns" if reading.takes_columns else name
     log.warning(
         f"{name} is probably read backwards: going by {reading.direction}, WordNet reverses {found.backward:,} "

@@ -16,7 +16,9 @@ from gpu_transit.compute.device import Device
 from gpu_transit.compute.rows import Rows, take
 from gpu_transit.lexicon.terms import normalise, number_terms
 from gpu_transit.lexicon.wordnet import wordnet
+from gpu_transit.taxonomy.concepts import Concepts
 from gpu_transit.taxonomy.formats import FORMATS
+from gpu_transit.taxonomy.formats.format import ID_COLUMNS, Document
 from gpu_transit.taxonomy.formats.matrices import Entries
 from gpu_transit.threads import map_chunks
 from gpu_transit.wording import counted
@@ -30,10 +32,12 @@ class Origin:
 
     rows: int
     left_out: dict[str, int]
-    """The rows that are no edge, by the reason."""
+    """What is no edge of the graph, by the reason."""
     direction: str
     """What said which end is the hypernym: --columns, the header, a format or WordNet."""
     note: str
+    why_kind: str = ""
+    """Why it is taken to be curated, or mined."""
 
     def __str__(self) -> str:
         remarks = []
@@ -71,8 +75,12 @@ class Taxonomy:
     count: Tensor
     """[edges] float64"""
     origin: Origin
-    resources: pa.Array | None = None
-    """[terms] What each was in the RDF that the graph was read from, if it was."""
+    concepts: Concepts | None = None
+    """[terms] The ids, names and the rest, if the source has ids."""
+    document: Document | None = None
+    """The source, if it can be given back in its own format."""
+    is_curated: bool = False
+    """Whether its edges are facts."""
     evidence: dict[str, Tensor] = field(default_factory=dict)
     """[edges] The pattern counts and marks from `extract`, if the file had them."""
     blind_hyponyms: bool = False
@@ -93,7 +101,12 @@ class Taxonomy:
         description = ", ".join(sizes)
         if remarks := str(self.origin):
             description += f"; {remarks}"
-        return f"{self.name}: {description}."
+        return f"{self.name}: {description}. {self.describe_kind()}"
+
+    def describe_kind(self) -> str:
+        if self.is_curated:
+            return f"It is taken to be curated, {self.origin.why_kind}, so its edges hold (or pass --mined)."
+        return f"It is taken to be mined, {self.origin.why_kind}, so its edges are doubted too (or pass --curated)."
 
     @property
     def hyponym(self) -> Tensor:
@@ -142,14 +155,30 @@ class Taxonomy:
         """[terms] Add up a value an edge over the edges from each term's hyponyms."""
         return self.down.sums(values)
 
-    def ids(self, terms: Sequence[str] | pa.Array | pa.ChunkedArray) -> Tensor:
-        """The number of each term once it is normalised, or -1."""
+    def numbers(self, terms: Sequence[str] | pa.Array | pa.ChunkedArray) -> Tensor:
+        """The number of each term once it is normalised, or -1. What a user gave may be an id: see `finding`."""
         return torch.from_numpy(number_terms(self.terms, terms, self.keep_case)).to(self.device.torch)
 
-    def names(self, ids: Tensor) -> pa.ChunkedArray:
-        """The terms with these numbers; null for -1."""
-        numbers = ids.cpu().numpy()
-        return map_chunks(lambda chunk: self.terms.take(chunk).cast(pa.string()), pa.array(numbers, mask=numbers < 0))
+    def names(self, numbers: Tensor) -> pa.ChunkedArray:
+        """The terms with these numbers, as the source spells them if it has ids. Null for -1."""
+        return self.detail("name", numbers)
+
+    def phrases(self, numbers: Tensor) -> pa.Array:
+        """The same as the scorer reads them: normalised, and without what tells namesakes apart."""
+        return self.detail("phrase", numbers).combine_chunks()
+
+    def detail(self, field: str, numbers: Tensor) -> pa.ChunkedArray:
+        """A field of `Concept`. The term stands in for one that the graph lacks."""
+        column = (self.concepts or {}).get(field, self.terms)
+        rows = numbers.cpu().numpy()
+        return map_chunks(lambda chunk: column.take(chunk).cast(pa.string()), pa.array(rows, mask=rows < 0))
+
+    def with_ids(self, table: pa.Table, hyponyms: Tensor, hypernyms: Tensor) -> pa.Table:
+        """A table with a row for each of these pairs, and with their ids last if the source has any."""
+        if self.concepts:
+            for name, numbers in zip(ID_COLUMNS, (hyponyms, hypernyms), strict=True):
+                table = table.append_column(name, self.detail("id", numbers))
+        return table
 
 
 def per_graph(build: Callable[[Taxonomy], T]) -> Callable[[Taxonomy], T]:

@@ -21,11 +21,9 @@ from gpu_transit.files.read import TableLike
 from gpu_transit.files.source import Source
 from gpu_transit.options import LoadOptions, check_options
 from gpu_transit.startup import start_cuda_early
-from gpu_transit.taxonomy.columns import parse_columns
 from gpu_transit.taxonomy.edge_rows import EdgeRows, read_edge_rows
-from gpu_transit.taxonomy.marks import has_marks
 from gpu_transit.taxonomy.numbering import Numbering, is_worth_waiting_for_cudf, number_rows
-from gpu_transit.taxonomy.roles import Request
+from gpu_transit.taxonomy.request import Request
 from gpu_transit.threads import in_background
 
 if TYPE_CHECKING:
@@ -94,19 +92,22 @@ class _Reader:
     """The part of loading that needs no device. It starts at once, on other threads."""
 
     def __init__(self, source: Any, options: LoadOptions, may_use_gpu: bool, is_main: bool) -> None:
-        is_misplaced = bool(options.get("columns")) if _is_matrix(source) else "terms" in options
+        is_misplaced = (
+            bool(options.get("columns") or options.get("names") is not None)
+            if _is_matrix(source)
+            else "terms" in options
+        )
         if is_misplaced:
-            raise InputError("terms= goes with a matrix, and columns= with a table. Leave the other out.")
+            raise InputError("terms= goes with a matrix, and columns= and names= with a table. Leave the other out.")
         if isinstance(source, str | PathLike):
             source = Source(source)
         self._source = source
-        self._keep_case = bool(options.get("keep_case"))
-        self._is_main = is_main
+        self._request = request = _request(options, is_main)
         self._table: _Table | None = None
         is_prepared = isinstance(source, Source) and has_index(source, "graph")
         if not is_prepared:
-            rows = in_background(partial(_read_rows, source, options, is_main))
-            numbering = in_background(partial(_number_early, rows, self._keep_case, may_use_gpu))
+            rows = in_background(partial(_read_rows, source, options, request))
+            numbering = in_background(partial(_number_early, rows, request.keep_case, may_use_gpu))
             self._table = _Table(rows, numbering)
 
     def is_large_table(self) -> bool:
@@ -115,7 +116,7 @@ class _Reader:
         rows = self._table.rows
         if not rows.done():
             return True
-        return not rows.exception() and len(rows.result().counts) >= _LARGE_ROWS
+        return not rows.exception() and len(rows.result()) >= _LARGE_ROWS
 
     def onto(self, device: "Device") -> "Taxonomy":
         from gpu_transit.taxonomy.build import build_taxonomy
@@ -126,31 +127,40 @@ class _Reader:
             library = device.tables
         else:
             rows = self._table.rows.result()
-            numbering = self._table.numbering.result() or number_rows(rows, self._keep_case, device)
+            numbering = self._table.numbering.result() or number_rows(rows, self._request.keep_case, device)
             self._table = None  # so that the rows are freed once the graph is built
             build = partial(build_taxonomy, rows, numbering)
             library = numbering.library
-        if self._is_main:
+        if self._request.is_main:
             log.info(f"Device: {replace(device, tables=library)}.")
-        graph = device.run_or_fall_back(lambda device: build(device, self._keep_case))
+        graph = device.run_or_fall_back(lambda device: build(device, self._request))
         log.info(graph.describe())
         return graph
 
 
-def _read_rows(source: Any, options: LoadOptions, is_main: bool) -> EdgeRows:
-    keep_case = options.get("keep_case", False)
+def _request(options: LoadOptions, is_main: bool) -> Request:
+    columns = options.get("columns")
+    return Request(
+        keep_case=bool(options.get("keep_case")),
+        columns=columns.split(",") if isinstance(columns, str) else None if columns is None else list(columns),
+        header=options.get("header"),
+        relation=options.get("relation"),
+        names=options.get("names"),
+        curated=options.get("curated"),
+        is_main=is_main,
+    )
+
+
+def _read_rows(source: Any, options: LoadOptions, request: Request) -> EdgeRows:
     if _is_matrix(source):
         from gpu_transit.taxonomy.formats.matrices import matrix_rows
 
-        return matrix_rows(source, options.get("terms"), keep_case)
-
-    columns = options.get("columns")
-    stated_roles = None if columns is None else parse_columns(columns)
-    request = Request(keep_case, stated_roles, is_main)
-    if is_frame_of("cudf", source) and not has_marks(source.columns):
+        return matrix_rows(source, options.get("terms"), request.keep_case)
+    if is_frame_of("cudf", source):
         from gpu_transit.taxonomy.formats.cudf_tables import cudf_rows
 
-        return cudf_rows(source, request)
+        if rows := cudf_rows(source, request):
+            return rows
     return read_edge_rows(source, request)
 
 

@@ -1,40 +1,115 @@
 """What a taxonomy's other columns say: that a row is no evidence, and what `extract` counted."""
 
-from collections.abc import Iterable
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gpu_transit.errors import InputError
 from gpu_transit.files.numbers import read_numbers
 from gpu_transit.files.sheet import Sheet
-from gpu_transit.taxonomy.columns import find_roles
+from gpu_transit.taxonomy.columns import Roles, find_roles, in_plain_words, names_its_ends
+from gpu_transit.taxonomy.hierarchy import INFERRED, OTHER_RELATION
+from gpu_transit.taxonomy.relations import Meaning, meaning_of
 
 EVIDENCE = {"left": "sum", "right": "sum", "is_a": "sum", "determiner_share": "amax", "proper": "amax"}
 """What `extract` keeps for the finders, and how the rows of a repeated edge combine."""
 
-_INFERRED = "inferred"
+INFERRED_ANCESTORS = "inferred_ancestors"
+OUR_COLUMNS = frozenset(map(in_plain_words, ["inferred", "via", "broad", "drawn_from", INFERRED_ANCESTORS, *EVIDENCE]))
+"""Those that this package writes, and that hold no edges."""
+VERDICTS = {
+    **dict.fromkeys(["yes", "y", "1", "1.0", "true"], "yes"),
+    **dict.fromkeys(["no", "n", "0", "0.0", "false"], "no"),
+    **dict.fromkeys(["broad", "b"], "broad"),
+    **dict.fromkeys(["vague", "v"], "vague"),
+}
+"""What a label may be, in any case, and what it means."""
+TRUE_VERDICTS = "yes", "broad"
+
 _PROPER = "proper"
-_RELATION_COLUMNS = "relation", "rel", "predicate"
-_IS_A = r"(?i)(^|[\s/:#_])(is[ _-]?an?|hyper(nymy?)?|hyponym.*|broader|(sub[ _]?class|instance|kind|type)[ _]?of)\s*$"
 _TRUE = ["true", "t", "1", "1.0", "yes", "y"]
 _FALSE = ["false", "f", "0", "0.0", "no", "n", ""]
+_RELATIONS_NAMED = 8
+_MOST_RELATIONS = 100_000
 
 
-def has_marks(column_names: Iterable[object]) -> bool:
-    return any(str(name).lower() in (_INFERRED, *_RELATION_COLUMNS, *EVIDENCE) for name in column_names)
+class Marks(NamedTuple):
+    """[rows] masks."""
+
+    excluded: dict[str, np.ndarray]
+    """For each reason that a row is no edge. A row has one at most."""
+    meanings: dict[Meaning, np.ndarray]
+    """For those that the relations have."""
+
+    def kept(self, rows: int) -> np.ndarray:
+        return ~reduce(np.logical_or, self.excluded.values(), np.zeros(rows, bool))
 
 
-def excluded_rows(sheet: Sheet) -> dict[str, np.ndarray]:
-    """[rows] for each reason that a row is no evidence."""
-    excluded = {}
-    found = find_roles(sheet.table.column_names, {_INFERRED: [_INFERRED]})
-    if found:
-        excluded["row marked as inferred"] = _read_truth(sheet, found[_INFERRED], _INFERRED)
-    is_a = _is_a_rows(sheet)
-    if is_a is not None:
-        excluded["row of another relation"] = ~is_a
-    return excluded
+def read_marks(sheet: Sheet, roles: Roles, asked_relation: str | None) -> Marks:
+    reasons = {}
+    if found := find_roles(sheet.table.column_names, {INFERRED: ["inferred"]}):
+        reasons[INFERRED] = _read_truth(sheet, found[INFERRED], "inferred")
+    meanings = {}
+    if "relation" in roles:
+        meanings = _meanings(sheet, roles, asked_relation)
+        reasons[OTHER_RELATION] = ~(meanings[Meaning.UP] | meanings[Meaning.DOWN])
+    elif asked_relation:
+        raise InputError(f"{sheet.name} has no column of relations. Name it in --columns, or leave --relation out.")
+    if "truth" in roles:
+        false = [cell for cell, verdict in VERDICTS.items() if verdict not in TRUE_VERDICTS]
+        reasons["row labelled false"] = pc.is_in(_plain_cells(sheet, roles["truth"]), pa.array(false)).to_numpy()
+
+    marks = Marks({}, meanings)
+    for reason, marked in reasons.items():
+        marks.excluded[reason] = marked & marks.kept(len(marked))
+    return marks
+
+
+def relation_column(sheet: Sheet, columns: list[int]) -> int | None:
+    """The first of them that has an is-a relation, and few other values."""
+    for column in columns:
+        values = sheet.prose(column).unique()
+        is_varied = len(values) > max(_RELATIONS_NAMED, len(sheet.table) // 10)
+        if not is_varied and {Meaning.UP, Meaning.DOWN} & set(map(meaning_of, values.to_pylist())):
+            return column
+    return None
+
+
+def truth_column(sheet: Sheet, columns: list[int]) -> int | None:
+    """The first of them that holds nothing but labels."""
+    allowed = pa.array(["", *VERDICTS])
+    return next((one for one in columns if pc.all(pc.is_in(_plain_cells(sheet, one), allowed)).as_py()), None)
+
+
+def _meanings(sheet: Sheet, roles: Roles, asked: str | None) -> dict[Meaning, np.ndarray]:
+    encoded = sheet.text(roles["relation"]).combine_chunks().dictionary_encode()
+    which = encoded.indices.to_numpy()
+    if len(encoded.dictionary) > _MOST_RELATIONS:
+        raise InputError(f"{sheet.name} has over {_MOST_RELATIONS:,} relations. Check which column holds them.")
+    relations = [relation.strip() for relation in encoded.dictionary.to_pylist()]
+    meanings = list(map(meaning_of, relations))
+    if asked:
+        others = [None if meaning in (Meaning.UP, Meaning.DOWN) else meaning for meaning in meanings]
+        meanings = [
+            Meaning.UP if one.lower() == asked.lower() else other for one, other in zip(relations, others, strict=True)
+        ]
+    names_ends = names_its_ends(sheet.table.column_names if sheet.has_header else ())
+    if names_ends and not asked:  # the header then gives the direction, unless the rows differ in it
+        if len(relations) == 1:
+            meanings = [Meaning.UP]
+        elif Meaning.UP not in meanings:
+            meanings = [Meaning.UP if meaning is Meaning.DOWN else meaning for meaning in meanings]
+    if not {Meaning.UP, Meaning.DOWN} & set(meanings):
+        commonest = np.argsort(-np.bincount(which, minlength=len(relations)), kind="stable")[:_RELATIONS_NAMED]
+        named = ", ".join(repr(relations[number][:60]) for number in commonest)
+        raise InputError(
+            f"{sheet.name} has the relations {named}, and none is {f'{asked!r}' if asked else 'known to mean is-a'}. "
+            "Pass the one that means is-a to --relation."
+        )
+    return {wanted: np.array([meaning is wanted for meaning in meanings], bool)[which] for wanted in Meaning}
 
 
 def read_evidence(sheet: Sheet) -> dict[str, np.ndarray]:
@@ -47,19 +122,12 @@ def read_evidence(sheet: Sheet) -> dict[str, np.ndarray]:
 
 
 def _read_truth(sheet: Sheet, column: int, name: str) -> np.ndarray:
-    cells = pc.utf8_lower(pc.utf8_trim_whitespace(sheet.text(column)))
+    cells = _plain_cells(sheet, column)
     bad_row = pc.index(pc.is_in(cells, pa.array(_TRUE + _FALSE)), False).as_py()
     if bad_row >= 0:
         raise sheet.error(bad_row, f"{name} is {cells[bad_row].as_py()!r}. Write true or false.")
     return pc.is_in(cells, pa.array(_TRUE)).to_numpy()
 
 
-def _is_a_rows(sheet: Sheet) -> np.ndarray | None:
-    """None, unless a column names each row's relation and some are is-a."""
-    names = [name.strip().lower() for name in sheet.table.column_names]
-    for name in _RELATION_COLUMNS:
-        if name in names:
-            is_a = pc.match_substring_regex(sheet.text(names.index(name)), _IS_A).to_numpy()
-            if is_a.any():
-                return is_a
-    return None
+def _plain_cells(sheet: Sheet, column: int) -> pa.ChunkedArray:
+    return pc.utf8_lower(pc.utf8_trim_whitespace(sheet.prose(column)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import pyarrow as pa
 
 from gpu_transit.compute.rows import take
-from gpu_transit.taxonomy.formats.format import ENDS, RESOURCE_COLUMNS
+from gpu_transit.taxonomy.formats.format import ID_COLUMNS
 from gpu_transit.taxonomy.graph import Taxonomy
 
 _STATED_ROWS = 1 << 19  # that are named at a time
@@ -15,10 +15,11 @@ def merged_tables(graph: Taxonomy, new: Iterable[pa.Table], marks_broad: bool) -
     """The graph's edges by hyponym, then `new`. An inferred edge counts 0, so that no reader takes it for evidence."""
     for start in range(0, len(graph.count), _STATED_ROWS):
         edges = graph.up_edge[start : start + _STATED_ROWS]
-        yield pa.table(
+        hyponyms, hypernyms = take(graph.hyponym, edges), take(graph.hypernym, edges)
+        stated = pa.table(
             {
-                "hyponym": graph.names(take(graph.hyponym, edges)),
-                "hypernym": graph.names(take(graph.hypernym, edges)),
+                "hyponym": graph.names(hyponyms),
+                "hypernym": graph.names(hypernyms),
                 "count": take(graph.count, edges).cpu().numpy(),
                 "inferred": pa.repeat(False, len(edges)),
                 "score": pa.nulls(len(edges), pa.float64()),
@@ -27,6 +28,7 @@ def merged_tables(graph: Taxonomy, new: Iterable[pa.Table], marks_broad: bool) -
                 **({"broad": pa.nulls(len(edges), pa.bool_())} if marks_broad else {}),
             }
         )
+        yield graph.with_ids(stated, hyponyms, hypernyms)
     for table in new:
         zeros = pa.repeat(0.0, len(table))
         yield pa.table(
@@ -39,13 +41,6 @@ def merged_tables(graph: Taxonomy, new: Iterable[pa.Table], marks_broad: bool) -
                 "via": table["via"],
                 **dict.fromkeys(graph.evidence, zeros),
                 **({"broad": table["broad"]} if marks_broad else {}),
+                **{name: table[name] for name in ID_COLUMNS if graph.concepts},
             }
         )
-
-
-def with_resources(graph: Taxonomy, edges: pa.Table) -> pa.Table:
-    """So that RDF that goes out speaks of the concepts that came in."""
-    if graph.resources is not None:
-        for end, name in zip(ENDS, RESOURCE_COLUMNS, strict=True):
-            edges = edges.append_column(name, graph.resources.take(graph.ids(edges[end]).cpu().numpy()))
-    return edges

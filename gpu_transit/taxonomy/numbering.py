@@ -11,6 +11,7 @@ from gpu_transit.compute.cudf_use import with_cudf
 from gpu_transit.compute.interning import intern_with_arrow, intern_with_cudf
 from gpu_transit.events import stage
 from gpu_transit.lexicon.lemmas import exact_lemmas
+from gpu_transit.taxonomy.concepts import Concepts, select
 from gpu_transit.taxonomy.edge_rows import EdgeRows
 from gpu_transit.threads import thread_count
 
@@ -29,6 +30,8 @@ class Numbering(NamedTuple):
     lemma: np.ndarray
     """[terms] The lemma that each spells exactly, or -1."""
     library: str
+    concepts: Concepts | None
+    """In the order of the terms."""
 
 
 def is_worth_waiting_for_cudf(rows: EdgeRows) -> bool:
@@ -46,4 +49,9 @@ def number_rows(rows: EdgeRows, keep_case: bool, device: "Device | None" = None)
         terms, numbers = on_gpu or intern_with_arrow(rows.terms)
         rows.terms.clear()
         pa.default_memory_pool().release_unused()
-        return Numbering(terms, numbers, exact_lemmas(terms, keep_case), "cuDF" if on_gpu else "Arrow")
+        concepts = None
+        if rows.concepts:
+            order = np.empty_like(numbers)
+            order[numbers] = np.arange(len(numbers))
+            concepts = select(rows.concepts, order)
+        return Numbering(terms, numbers, exact_lemmas(terms, keep_case), "cuDF" if on_gpu else "Arrow", concepts)

@@ -12,18 +12,12 @@ from gpu_transit.files.sheet import Sheet
 from gpu_transit.files.source import Source
 from gpu_transit.taxonomy.columns import NAMES, find_roles
 from gpu_transit.taxonomy.formats import open_rows
+from gpu_transit.taxonomy.formats.format import ID_COLUMNS
+from gpu_transit.taxonomy.marks import VERDICTS
 from gpu_transit.wording import counted
 
-VERDICTS = {
-    **dict.fromkeys(["yes", "y", "1", "1.0", "true"], "yes"),
-    **dict.fromkeys(["no", "n", "0", "0.0", "false"], "no"),
-    **dict.fromkeys(["broad", "b"], "broad"),
-    **dict.fromkeys(["vague", "v"], "vague"),
-}
-"""What a label may be, in any case, and what it means."""
-TRUE_VERDICTS = "yes", "broad"
-
 _PAIR = {"hyponym": [*NAMES["hyponym"], "a", "word1"], "hypernym": [*NAMES["hypernym"], "c", "word2"]}
+_IDS = {name: [name] for name in ID_COLUMNS}
 _TRIPLE = {"a": ["a", "hyponym"], "b": ["b", "intermediate"], "c": ["c", "hypernym"]}
 
 
@@ -33,19 +27,21 @@ class Queries:
     table: pa.Table
     """The rows as they were read, with names for the columns."""
     terms: list[pa.ChunkedArray]
-    """The columns (a, c) or (a, b, c)."""
+    """The columns (a, c) or (a, b, c). A cell may be a name or an id."""
+    ids: list[pa.ChunkedArray | None]
+    """For each of those, its column of ids if it has one."""
 
 
 def read_queries(source: TableLike) -> Queries:
     """Read `hyponym, hypernym` or `a, b, c`: by the header or, without one, in that order."""
-    _, parts = open_rows(source, _is_header, whole=True)
+    parts = open_rows(source, _is_header, whole=True)
     sheet = parts.joined()
     return _as_queries(sheet, _names(sheet))
 
 
 def stream_queries(source: TableLike | Source, rows: int) -> Iterator[Queries]:
     """The same, so many rows at a time."""
-    _, parts = open_rows(source, _is_header, whole=False)
+    parts = open_rows(source, _is_header, whole=False)
     names = None
     for sheet in parts.in_sheets_of(rows):
         names = names or _names(sheet)
@@ -72,18 +68,21 @@ def _as_queries(sheet: Sheet, names: list[str]) -> Queries:
         raise InputError(
             f"{sheet.name} does not say which columns hold the terms. Head them hyponym, hypernym or a, b, c."
         )
-    return Queries(sheet, sheet.table.rename_columns(names), [sheet.text(column) for column in columns])
+    ids = find_roles(names, _IDS)
+    first, last = (sheet.text(ids[name]) if name in ids else None for name in _IDS)
+    id_cells = [first, last] if len(columns) == 2 else [first, None, last]
+    return Queries(sheet, sheet.table.rename_columns(names), list(map(sheet.text, columns)), id_cells)
 
 
 def _term_columns(header: list[str]) -> list[int]:
-    for names in (_TRIPLE, _PAIR):
+    for names in (_TRIPLE, _PAIR, _IDS):
         roles = find_roles(header, names)
         if len(roles) == len(names):
             return list(roles.values())
     return []
 
 
-def _is_header(cells: list[str]) -> bool:
+def _is_header(cells: list[str], below: list[list[str]]) -> bool:
     """`child, parent, 12` is a row, but nobody asks whether a hyponym is a hypernym."""
     certain = {"hyponym", "hypernym"} <= {cell.strip().lower() for cell in cells}
     return certain or (bool(_term_columns(cells)) and not any(map(is_number, cells)))

@@ -1,100 +1,147 @@
-"""Choose the columns of a taxonomy's table that hold the hyponyms, the hypernyms and the counts."""
+"""Choose what each column of a taxonomy's table holds: by `--columns`, by the header, or by their order."""
 
-from typing import NamedTuple
+import pyarrow.compute as pc
 
 from gpu_transit.errors import InputError
-from gpu_transit.files.numbers import is_numeric
+from gpu_transit.files.numbers import SAMPLE_ROWS, is_number, is_numeric
 from gpu_transit.files.sheet import Sheet
-from gpu_transit.taxonomy.columns import edge_roles, has_both_ends
+from gpu_transit.taxonomy.columns import (
+    Roles,
+    gives_edges,
+    has_everyday_names,
+    header_roles,
+    in_plain_words,
+    stated_roles,
+)
 from gpu_transit.taxonomy.formats.format import ENDS, Format
-
-ADD_HEADER = "Add a header that names the hyponym, the hypernym and any count"
+from gpu_transit.taxonomy.formats.paths import SEPARATOR
+from gpu_transit.taxonomy.marks import OUR_COLUMNS, relation_column, truth_column
+from gpu_transit.taxonomy.request import ADD_HEADER, Reading, Request
 
 _COUNT_COLUMN = 2  # where nothing says otherwise
+_SEARCHED_ROWS = 2000
+# Names that mean so only if the cells bear it out.
+_MAY_BE_RELATIONS = "label", "type", "kind", "link", "edge", "link type", "edge type", "edge label"
+_MAY_BE_VERDICTS = "label", "verdict", "judgement", "judgment", "correct", "valid", "gold", "truth", "is hypernym"
 
 
-class Request(NamedTuple):
-    """How the user asked for a table to be read."""
-
-    keep_case: bool = False
-    stated_roles: dict[str, int] | None = None
-    is_main: bool = False
-    """Whether this is the taxonomy that `--columns` speaks of, and not another, such as that of `--train-on`."""
-
-
-class Reading(NamedTuple):
-    """How a table was read."""
-
-    direction: str | None
-    """What says which column is which. With None they may yet be swapped."""
-    note: str = ""
-    """What the user should know about it."""
-    takes_columns: bool = False
-    """Whether `--columns` could change it, so that a message may recommend that."""
-    is_doubtful: bool = False
-    """Whether the direction comes from a format that a plain table can pass for."""
-
-
-def choose_roles(sheet: Sheet, known: Format | None, request: Request) -> tuple[dict[str, int], Reading]:
-    """The column of each role: by `--columns`, by the columns' names, or by their order."""
+def choose_roles(sheet: Sheet, known: Format | None, request: Request) -> tuple[Roles, Reading]:
     takes_columns = request.is_main and (known is None or known.takes_columns)
-    named = edge_roles(sheet.table.column_names) if sheet.has_header else {}
-    if request.stated_roles is not None:
-        roles = request.stated_roles
+    header = sheet.table.column_names if sheet.has_header else None
+    named = header_roles(header or ())
+    if request.columns is not None:
+        roles = stated_roles(request.columns, header)
         _check_stated(sheet, known, roles)
         reading = Reading("--columns")
-    elif known:
+    elif known and not known.is_any_table:
         roles = named
-        reading = Reading(known.name, is_doubtful=known.has_lookalikes)
-    elif has_both_ends(named):
+        reading = Reading(known.name, doubt=_doubt_about(known, takes_columns), is_mined=known.is_mined)
+    elif gives_edges(named):
         roles = named
-        _refuse_ids(sheet, roles)
         reading = Reading("the header")
+        if sheet.layout and header and has_everyday_names(header) and request.header is None:
+            reading = _with_everyday_header(header, takes_columns)
     else:
-        roles = _by_order(sheet, named, takes_columns)
-        reading = Reading(None)
+        roles = _by_content(sheet, named) or _by_order(sheet, named, takes_columns)
+        reading = Reading("its paths" if "path" in roles else "its relations" if "relation" in roles else None)
 
-    note = ""
-    if "count" not in roles:
-        note = "no count column, so each row counts 1"
-        if known is None:
-            note += _count_hint(sheet, roles, takes_columns)
+    roles = _with_marks(sheet, roles)
+    note = reading.note
+    if known is None and "count" not in roles and set(ENDS) <= roles.keys() and "hypernym_id" not in roles:
+        note = "; ".join(filter(None, [note, _count_hint(sheet, roles, takes_columns)]))
     return roles, reading._replace(note=note, takes_columns=takes_columns)
 
 
-def _check_stated(sheet: Sheet, known: Format | None, stated: dict[str, int]) -> None:
+def unread_columns(sheet: Sheet, roles: Roles) -> dict[str, int]:
+    """An account of those that hold text, and so could hold edges."""
+    names = []
+    for column, name in enumerate(sheet.table.column_names):
+        if column not in roles.values() and in_plain_words(name) not in OUR_COLUMNS:
+            cells = sheet.table[column][:_SEARCHED_ROWS].to_pylist()
+            if any(cell and not is_number(str(cell)) for cell in cells):
+                names.append(name if sheet.has_header else f"number {column + 1}")
+    return {f"column of other text ({', '.join(names)})": len(names)} if names else {}
+
+
+def _doubt_about(known: Format, takes_columns: bool) -> str:
+    if not known.has_lookalikes:
+        return ""
+    remedy = "Pass --columns skip,hypernym,hyponym or --columns skip,hyponym,hypernym" if takes_columns else ADD_HEADER
+    return f"is laid out as {known.name} is, but WordNet has its terms the other way round. {remedy}"
+
+
+def _with_everyday_header(header: list[str], takes_columns: bool) -> Reading:
+    row = ", ".join(header)
+    remedy = ADD_HEADER
+    if takes_columns:
+        remedy = "Pass --no-header if it is an edge, or else --header, with --columns hyponym,hypernym to turn it round"
+    doubt = f"starts with {row!r}. If that is a header, WordNet has the rows below it the other way round. {remedy}"
+    return Reading("the header", note=f"{row!r} is taken for the header", doubt=doubt)
+
+
+def _check_stated(sheet: Sheet, known: Format | None, stated: Roles) -> None:
     if known and not known.takes_columns:
-        raise InputError(f"{sheet.name} is {known.name}, which says what is what. Leave --columns out.")
+        raise says_what_is_what(sheet.name, known)
     width = sheet.table.num_columns
     if max(stated.values()) >= width:
         raise InputError(f"{sheet.name} has {width} columns, and --columns lists more. List only those it has.")
 
 
-def _refuse_ids(sheet: Sheet, roles: dict[str, int]) -> None:
-    has_ids = "id" in map(str.lower, sheet.table.column_names)
-    if has_ids and is_numeric(sheet, roles["hypernym"]):
-        raise InputError(f"{sheet.name} gives each hypernym as an id. Replace the ids with their terms.")
+def says_what_is_what(name: str, known: Format) -> InputError:
+    return InputError(f"{name} is {known.name}, which says what is what. Leave --columns out.")
 
 
-def _by_order(sheet: Sheet, named: dict[str, int], takes_columns: bool) -> dict[str, int]:
+def _by_content(sheet: Sheet, named: Roles) -> Roles:
+    """A column of paths, or two terms with a known relation between them."""
+    top = sheet.part(sheet.table[:_SEARCHED_ROWS], 0)
+    width = top.table.num_columns
+    for column in range(width):
+        if 2 * (pc.sum(pc.match_substring(top.prose(column), SEPARATOR)).as_py() or 0) >= max(len(top.table), 1):
+            cells = top.prose(0).to_pylist()
+            has_ids = column > 0 and all(cell and " " not in cell.strip() for cell in cells[:SAMPLE_ROWS])
+            return {"path": column, "hyponym_id": 0} if has_ids else {"path": column}
+    if width in (3, 4) and relation_column(top, [1]) is not None:
+        return dict(zip(("hyponym", "relation", "hypernym", "count"), range(width), strict=False))
+    return {}
+
+
+def _by_order(sheet: Sheet, named: Roles, takes_columns: bool) -> Roles:
     """Two terms, and then perhaps a count."""
     width = sheet.table.num_columns
     starts_with_number = width == 3 and is_numeric(sheet, 0) and not is_numeric(sheet, _COUNT_COLUMN)
     count_is_elsewhere = named.get("count", _COUNT_COLUMN) != _COUNT_COLUMN
-    if width not in (2, 3) or starts_with_number or count_is_elsewhere:
+    has_three_terms = width == 3 and not any(map(is_number, sheet.prose(_COUNT_COLUMN)[:SAMPLE_ROWS].to_pylist()))
+    if width == 3 and truth_column(sheet, [_COUNT_COLUMN]) is not None and has_three_terms:
+        return {"hyponym": 0, "hypernym": 1, "truth": _COUNT_COLUMN}
+    if width not in (2, 3) or starts_with_number or count_is_elsewhere or has_three_terms:
         remedy = "Add one"
         if takes_columns:
-            remedy += ", or say what they hold with --columns, as in --columns skip,hyponym,hypernym,count"
-        raise InputError(
-            f"{sheet.name} has {width} columns, and no header that names the hyponym and the hypernym. {remedy}."
-        )
+            remedy += (
+                ", or say what they hold with --columns, as in skip,hyponym,hypernym,count or id,name,parent_id "
+                "or level,level,level. --header says that the first row holds no data"
+            )
+        raise sheet.error(0, f"there are {width} columns, and no header that says what they hold. {remedy}.")
     return dict(zip((*ENDS, "count"), range(width), strict=False))
 
 
-def _count_hint(sheet: Sheet, roles: dict[str, int], takes_columns: bool) -> str:
+def _with_marks(sheet: Sheet, roles: Roles) -> Roles:
+    """With the columns that say which rows are edges, where the header names them."""
+    if not sheet.has_header:
+        return roles
+    free = {column: in_plain_words(name) for column, name in enumerate(sheet.table.column_names)}
+    free = {column: name for column, name in free.items() if column not in roles.values()}
+    marks = {"relation": header_roles(sheet.table.column_names).get("relation")}
+    if marks["relation"] not in free:
+        marks["relation"] = relation_column(sheet, [one for one in free if free[one] in _MAY_BE_RELATIONS])
+    marks["truth"] = truth_column(sheet, [one for one in free if free[one] in _MAY_BE_VERDICTS])
+    return {role: column for role, column in marks.items() if column is not None} | roles
+
+
+def _count_hint(sheet: Sheet, roles: Roles, takes_columns: bool) -> str:
     unused = (column for column in range(sheet.table.num_columns) if column not in roles.values())
     numeric = [column for column in unused if is_numeric(sheet, column)]
+    note = "no count column, so each row counts 1"
     if not numeric:
-        return ""
+        return note
     place = "in --columns" if takes_columns else "count in the header"
-    return f" (name column {numeric[-1] + 1} {place} if it holds the counts)"
+    return f"{note} (name column {numeric[-1] + 1} {place} if it holds the counts)"

@@ -29,8 +29,8 @@ def agreement(graph: gt.Taxonomy, path: str, columns: str) -> dict:
     """Fail unless the baseline has the same triples, and the same features on a sample of them."""
     theirs = baseline.Graph(path, baseline.WordNet(), concept_first=columns.startswith("hypernym"))
     a, b, c = (np.concatenate(part) for part in zip(*theirs.candidates(), strict=True))
-    ours = graph.ids(pa.chunked_array([theirs.terms])).cpu().numpy()
-    blocks = Candidates(graph, Reach(3), graph.ids([])).map(
+    ours = graph.numbers(pa.chunked_array([theirs.terms])).cpu().numpy()
+    blocks = Candidates(graph, Reach(3), graph.numbers([])).map(
         lambda triples: torch.stack([triples.a[triples.pair], graph.hyponym[triples.upper], triples.c[triples.pair]])
     )
     found = torch.cat(list(blocks), 1).cpu().numpy()
@@ -100,7 +100,7 @@ def hmm(graph: gt.Taxonomy, path: str, columns: str) -> dict:
 
 def floors(graph: gt.Taxonomy, path: str, columns: str) -> dict:
     """The bytes that each stage cannot avoid touching, and the speed at which the device copies memory."""
-    candidates = Candidates(graph, Reach(3), graph.ids([]))
+    candidates = Candidates(graph, Reach(3), graph.numbers([]))
     up = graph.up
     down = graph.down
     a, b = graph.hyponym[candidates.lower_edges], graph.hypernym[candidates.lower_edges]

@@ -23,11 +23,14 @@ from gpu_transit.scoring.default.default_scorer import DefaultScorer
 from gpu_transit.scoring.default.fitting import signals_of, vote_forest
 from gpu_transit.scoring.default.network import GREATEST_INPUT, STEPS, Network
 from gpu_transit.scoring.default.prior import PRIOR_FILE, Blend, Line, Prior
-from gpu_transit.scoring.default.signals import CHEAP, SIGNALS
+from gpu_transit.scoring.default.signals import CHEAP, OF_ROUTES, SIGNALS, names_in
 from gpu_transit.scoring.default.unknown_terms import phrase_odds
+from gpu_transit.scoring.default.words import HARDLY_READ
+from gpu_transit.scoring.recipe import Recipe
+from gpu_transit.taxonomy.curation import BY_SHAPE, Assumption, with_kind
 from training.drawing import best_of_each
 from training.lessons import LESSON
-from training.sources import MINED, TRUE, Labelled, Sources
+from training.sources import CURATED, MINED, TRUE, Labelled, Sources
 
 FOLDS = 5
 
@@ -41,6 +44,8 @@ _RIDGE = 2.0  # on the direct weights
 _UNIT_RIDGE = 12.0
 _ITERATIONS = 150
 _DIGITS = 5
+_SOUND = 0.85  # the least score of a mined edge that stands in for a curated one
+_OF_CURATED = [*OF_ROUTES, "words", "c_broad", "c_stop", "wordnet_own", "same_head"]
 _READING = tuple(name for name in SIGNALS if name != "legibility")
 
 
@@ -78,7 +83,7 @@ def examples_of(sources: Sources, name: str) -> Examples:
     part = rng.integers(0, _PARTS, len(labels))
 
     def describe(rows: np.ndarray, seen: gt.Taxonomy, votes: bool) -> Examples:
-        a, c = (seen.ids(terms[rows].tolist()) for terms in (hyponyms, hypernyms))
+        a, c = (seen.numbers(terms[rows].tolist()) for terms in (hyponyms, hypernyms))
         columns = signals_of(seen, vote_forest(seen, 0) if votes else None, a, c)
         about = f"{name}, " + strata[rows], hypernyms[rows], labels[rows], weights[rows]
         return Examples(columns, *about, np.full(len(a), seen is not graph))
@@ -96,7 +101,7 @@ def _excerpts(
     graph: gt.Taxonomy, hyponyms: np.ndarray, hypernyms: np.ndarray, rows: np.ndarray, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, gt.Taxonomy]]:
     """Graphs of a few dozen edges, as users try first: for a few of the rows each, their edge or some chains."""
-    a, c = (graph.ids(terms[rows].tolist()) for terms in (hyponyms, hypernyms))
+    a, c = (graph.numbers(terms[rows].tolist()) for terms in (hyponyms, hypernyms))
     triples = triples_between(graph, a, c)
     chains = best_of_each(triples.pair.numpy(), np.ones(len(triples.pair)), _EXCERPT_CHAINS, rng)
     stated = where(graph.edge(a, c) >= 0)
@@ -108,7 +113,7 @@ def _excerpts(
         kept = edges[np.isin(owner, some)].unique()
         ends = {"hyponym": graph.names(graph.hyponym[kept]), "hypernym": graph.names(graph.hypernym[kept])}
         counts = graph.count[kept].sqrt().floor().numpy()  # a small corpus repeats itself less
-        yield some, gt.load(pa.table({**ends, "count": counts}), device="cpu")
+        yield some, gt.load(pa.table({**ends, "count": counts}), curated=False, device="cpu")
 
 
 def fit_network(examples: Examples, signals: list[str], units: int) -> Network:
@@ -144,9 +149,53 @@ def fit_network(examples: Examples, signals: list[str], units: int) -> Network:
 
 
 def fit_blend(examples: Examples, signals: list[str], units: int) -> Blend:
-    reading = [name for name in signals if name in _READING]
-    blind = [name for name in signals if SIGNALS[name].group is not Group.WORDS]
+    reading = [name for name in signals if name != "legibility"]
+    blind = [name for name in signals if name not in names_in(Group.WORDS)]
     return Blend(fit_network(examples, reading, units), fit_network(examples, blind, units))
+
+
+def curated_examples(sources: Sources, name: str, least_score: float = _SOUND) -> Examples:
+    """Of a curated taxonomy, its own. Of a mined one, those with a chain of edges that score so much."""
+    graph = sources.graph(name)
+    strata, hyponyms, hypernyms, labels, weights = map(np.array, zip(*kept_for_the_prior(sources, name), strict=True))
+    rows = np.arange(len(labels))
+    if not graph.is_curated:
+        rows, graph = _as_a_tree(graph, hyponyms, hypernyms, least_score)
+    a, c = (graph.numbers(terms[rows].tolist()) for terms in (hyponyms, hypernyms))
+    about = f"{name}, " + strata[rows], hypernyms[rows], labels[rows], weights[rows]
+    found = Examples(signals_of(graph, None, a, c), *about, np.full(len(a), name not in CURATED))
+    return found.select((found.columns["route_length"] > 0).numpy())
+
+
+def _as_a_tree(
+    graph: gt.Taxonomy, hyponyms: np.ndarray, hypernyms: np.ndarray, least_score: float
+) -> tuple[np.ndarray, gt.Taxonomy]:
+    """Some rows, and a tree of one chain for each. It shows drift where few terms have several parents."""
+    triples = triples_between(graph, *(graph.numbers(terms.tolist()) for terms in (hyponyms, hypernyms)))
+    edges = torch.cat([triples.lower, triples.upper])
+    lows, highs = graph.hyponym[edges], graph.hypernym[edges]
+    scores = Recipe({}).scorer(graph).score_pairs(lows, highs).scores.view(2, -1).amin(0).numpy()
+    is_missing = (graph.edge(triples.a, triples.c) < 0)[triples.pair].numpy()
+    (a, b), (_, c) = (terms.view(2, -1).tolist() for terms in (lows, highs))
+    parent: dict[int, int] = {}
+    rows = set()
+    for chain in np.random.default_rng(0).permutation(np.flatnonzero((scores >= least_score) & is_missing)):
+        if parent.get(a[chain], b[chain]) == b[chain] and parent.get(b[chain], c[chain]) == c[chain]:
+            parent |= {a[chain]: b[chain], b[chain]: c[chain]}
+            rows.add(int(triples.pair[chain]))
+    ends = (graph.names(torch.tensor(list(terms))) for terms in (parent, parent.values()))
+    tree = gt.load(pa.table(list(ends), ["hyponym", "hypernym"]), device="cpu")
+    return np.array(sorted(rows)), with_kind(tree, Assumption(True, BY_SHAPE))
+
+
+def fit_curated(sources: Sources) -> Blend:
+    """Without the words, nothing shows that a plain table's edges are sound. So any mined chain stands for those."""
+    own = [curated_examples(sources, name) for name in CURATED]
+    sound = Examples.joined([*own, *(curated_examples(sources, name) for name in MINED)])
+    unchecked = Examples.joined([*own, *(curated_examples(sources, name, least_score=0) for name in MINED)])
+    legible = sound.select((sound.columns["legibility"] > HARDLY_READ).numpy())
+    blind = [name for name in _OF_CURATED if name not in names_in(Group.WORDS)]
+    return Blend(fit_network(legible, _OF_CURATED, units=0), fit_network(unchecked, blind, units=0))
 
 
 def fit_alone(sources: Sources) -> Line:
@@ -156,7 +205,7 @@ def fit_alone(sources: Sources) -> Line:
         rows = kept_for_the_prior(sources, name)
         hyponyms, hypernyms, labels = (pa.array(column) for column in list(zip(*rows, strict=True))[1:4])
         for graph in (sources.graph(other) for other in MINED if other != name):
-            is_unknown = ((graph.ids(hyponyms) < 0) | (graph.ids(hypernyms) < 0)).numpy()
+            is_unknown = ((graph.numbers(hyponyms) < 0) | (graph.numbers(hypernyms) < 0)).numpy()
             odds += phrase_odds(graph, hyponyms, hypernyms)[0][is_unknown].tolist()
             truth += np.isin(labels.to_pylist(), ["yes", "broad", TRUE])[is_unknown].tolist()
     fit = LogisticRegression().fit(np.array(odds)[:, None], truth)
@@ -195,6 +244,7 @@ def write_prior(sources: Sources, examples: Examples) -> None:
         screen=fit_blend(examples.select(is_candidate.numpy()), list(CHEAP), units=0),
         full=fit_blend(examples, list(SIGNALS), _FULL_UNITS),
         alone=fit_alone(sources),
+        curated=fit_curated(sources),
     )
     PRIOR_FILE.write_bytes(msgspec.json.encode(prior) + b"\n")
 

@@ -1,6 +1,5 @@
 """The graphs that the scorer learns from, their labels, and the test pairs that it must never learn from."""
 
-import ast
 import csv
 import gzip
 import hashlib
@@ -23,6 +22,12 @@ TRUE = "true"
 
 MINED = ("hearst", "wikipedia", "medquad", "debian")
 GRAPHS = (*MINED, "wikidata")
+"""Those that teacher and student learn from. In that of Wikidata, a name is one term."""
+CURATED = {
+    "wikidata-classes": "wikidata-subclasses.tsv.gz",
+    "disease-ontology": "disease-ontology-cancer.obo.gz",
+    "shopify": "shopify-de.json.gz",
+}
 
 Pair = tuple[str, str]
 
@@ -66,8 +71,13 @@ class Sources:
     def _graph(self, name: str) -> gt.Taxonomy:
         if name == "hearst":
             return gt.load(self.data / "hearst/hearst_counts.txt.gz", device="cpu")
+        if name in CURATED:
+            names = self.data / "curated/wikidata-labels.tsv.gz" if name == "wikidata-classes" else None
+            return gt.load(self.data / "curated" / CURATED[name], names=names, device="cpu")
         if name == "wikidata":
-            return gt.load(_wikidata(self.data / "curated"), device="cpu")
+            classes = self.graph("wikidata-classes")
+            ends = {"hyponym": classes.names(classes.hyponym), "hypernym": classes.names(classes.hypernym)}
+            return gt.load(pa.table(ends), curated=False, device="cpu")
         edges = self.work / f"{name}.tsv"
         if not edges.exists():
             gt.extract(self._texts(name), edges)
@@ -114,18 +124,6 @@ def _long_descriptions(index: Path) -> Iterator[str]:
     for record in index.read_text(encoding="utf-8").split("\n\n"):
         lines = [line.strip() for line in record.splitlines() if line.startswith(" ")]
         yield " ".join("\n\n" if line == "." else line for line in lines)
-
-
-def _wikidata(folder: Path) -> pa.Table:
-    """KGTK writes a label as a quoted string with its language."""
-    labels = read_rows(folder / "wikidata-labels.tsv.gz")
-    names = {row["node1"]: ast.literal_eval(row["node2"].rpartition("@")[0]) for row in labels}
-    edges = [
-        {"hyponym": names[row["node1"]], "hypernym": names[row["node2"]]}
-        for row in read_rows(folder / "wikidata-subclasses.tsv.gz")
-        if row["node1"] in names and row["node2"] in names
-    ]
-    return pa.Table.from_pylist(edges)
 
 
 def _test_pairs(data: Path) -> Iterator[Pair]:

@@ -35,6 +35,8 @@ class Level(Enum):
     """`Hyponyms`: a value for each a."""
     PAIR = auto()
     """`Pairs`"""
+    ROUTE = auto()
+    """`Ways`: a value for each pair, in a curated taxonomy."""
     ROOT_OF_SUM = auto()
     """`Chains`: a value for each chain a → b → c, as for the next two. A pair without a chain gets 0."""
     MAXIMUM = auto()
@@ -42,7 +44,7 @@ class Level(Enum):
 
     @property
     def is_of_chains(self) -> bool:
-        return self not in (Level.HYPERNYM, Level.HYPONYM, Level.PAIR)
+        return self in (Level.ROOT_OF_SUM, Level.MAXIMUM, Level.MEAN)
 
 
 class Signal(NamedTuple):

@@ -1,7 +1,7 @@
 """The default scorer: a prior over the words and the graph, corrected by labels and a judge where there are any."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -26,6 +26,7 @@ from gpu_transit.pairs.scanning import ScorePairs
 from gpu_transit.pairs.triples import Triples
 from gpu_transit.scoring.default.breadth import Breadth
 from gpu_transit.scoring.default.correction import Correction
+from gpu_transit.scoring.default.declaring import Columns
 from gpu_transit.scoring.default.fitting import relearn, train_default, vote_forest
 from gpu_transit.scoring.default.hyponyms import profile, reserve_tables
 from gpu_transit.scoring.default.parameters import Parameters, spellings
@@ -39,10 +40,12 @@ from gpu_transit.scoring.paper.forests import TRIPLES
 from gpu_transit.scoring.paper.paper_scorer import PaperScorer, chain_votes
 from gpu_transit.scoring.paper.triple_features import FEATURES, Features
 from gpu_transit.scoring.scorer import HeldOut, Reason, Scorer, ScorerSettings, Table
+from gpu_transit.taxonomy.curation import is_vouched_for
 from gpu_transit.taxonomy.graph import Taxonomy
 
 HOPELESS = 0.1
 """By the cheap signals."""
+_IF_CURATED = 0.7  # the threshold: its keepers imply every inference, so only real doubt keeps one out
 _CHAINS_FOR_A_JUDGE = 3_000_000
 _USUAL_PAIRS = 128  # that a reason compares a pair with
 
@@ -57,6 +60,7 @@ class DefaultScorer(Scorer):
     """Gives each pair the probability that it is true.
 
     It is a cascade. A missing pair that the cheap signals find hopeless keeps the score that they give it.
+    In a curated taxonomy no pair is hopeless, and an edge is certain.
     """
 
     threshold = 0.93
@@ -72,12 +76,14 @@ class DefaultScorer(Scorer):
             self._parameters = relearn(graph, self._forest, self._parameters, settings.judge, settings.seed)
             model = replace(model, parameters=self._parameters.to_json())
         super().__init__(graph, model, settings)
+        if graph.is_curated:
+            self.threshold = _IF_CURATED
         self.verdicts = self._parameters.verdicts()
         self.settled = Settled.of(graph, self.verdicts)
         self._breadth = Breadth(graph, self.verdicts)
         if labelled := self._parameters.labelled:
-            self._labelled = graph.ids(labelled.hyponym), graph.ids(labelled.hypernym)
-        elif readability(graph) < HARDLY_READ:
+            self._labelled = graph.numbers(labelled.hyponym), graph.numbers(labelled.hypernym)
+        elif readability(graph) < HARDLY_READ and not is_vouched_for(graph):
             log.warning(
                 f"The terms of {graph.name} do not read as English. Such a graph needs --labels, and without them its "
                 "scores cannot be trusted. Draw a sheet with `sample`."
@@ -142,12 +148,11 @@ class DefaultScorer(Scorer):
     def reasons(self, triples: Triples) -> list[Reason]:
         usual_a, usual_c = sample_pairs(self.graph, _USUAL_PAIRS)
         signals = Signals(Features(self.graph), torch.cat([triples.a, usual_a]).unique(), self._forest)
-        is_hopeful = bool(self._screen(signals, triples).is_hopeful)
+        is_hopeful = self.graph.is_curated or bool(self._screen(signals, triples).is_hopeful)
         (block,), _ = signals(triples, only_cheap=not is_hopeful)
         steps = {name: float(odds) for name, odds in self._steps(signals, block, is_screening=not is_hopeful)}
         usual = signals.table(usual_a, usual_c)
-        prior = shipped_prior().full if is_hopeful else shipped_prior().screen
-        return reasons_for(prior, self.graph, triples, block.columns, usual, steps)
+        return reasons_for(_prior(is_screening=not is_hopeful), self.graph, triples, block.columns, usual, steps)
 
     def held_out(self) -> HeldOut | Unmeasured | None:
         labelled, learned = self._parameters.labelled, self._parameters.learned
@@ -163,11 +168,16 @@ class DefaultScorer(Scorer):
         return HeldOut(labels, np.array(learned.held_out))
 
     def _score(self, signals: Signals, triples: Triples) -> Scores:
-        odds, strengths, is_hopeful = self._screen(signals, triples)
-        hopeful, rows = triples.select(is_hopeful)
-        odds[is_hopeful], strengths[rows] = self._odds(signals, hopeful, is_screening=False)
         a, c = triples.a, triples.c
-        chances = odds.sigmoid_().masked_fill_(self.settled.confirms(a, c), 1)
+        is_certain = self.settled.confirms(a, c)
+        if self.graph.is_curated:
+            odds, strengths = self._odds(signals, triples, is_screening=False)
+            is_certain |= self.graph.edge(a, c) >= 0
+        else:
+            odds, strengths, is_hopeful = self._screen(signals, triples)
+            hopeful, rows = triples.select(is_hopeful)
+            odds[is_hopeful], strengths[rows] = self._odds(signals, hopeful, is_screening=False)
+        chances = odds.sigmoid_().masked_fill_(is_certain, 1)
         return Scores(rounded(chances.masked_fill_((a == c) | self.settled.rejects(a, c), 0)), strengths)
 
     def _screen(self, signals: Signals, triples: Triples) -> _Screened:
@@ -183,9 +193,8 @@ class DefaultScorer(Scorer):
 
     def _steps(self, signals: Signals, block: Block, is_screening: bool) -> Iterator[tuple[str, Tensor]]:
         """The log-odds after the prior, then after the labels and the judge if there are any."""
-        prior = shipped_prior().screen if is_screening else shipped_prior().full
         with stage("weighing"):
-            odds = prior(block.columns)
+            odds = _prior(is_screening)(block.columns)
         yield PRIOR, odds
         if learned := self._parameters.learned:
             directions = take(signals.hyponyms.direction, signals.hyponyms.rows(block.a))
@@ -207,3 +216,7 @@ class DefaultScorer(Scorer):
 
     def _tensor(self, values: list) -> Tensor:
         return torch.from_numpy(np.array(values)).to(self.graph.device.torch)
+
+
+def _prior(is_screening: bool) -> Callable[[Columns], Tensor]:
+    return shipped_prior().screen if is_screening else shipped_prior()

@@ -59,7 +59,7 @@ def relearn(graph: Taxonomy, forest: Forest | None, stale: Parameters, judge: Ju
     """Fit a model's labels to this version's prior. Those whose terms this graph lacks still decide their pairs."""
     stored = stale.labelled
     assert stored
-    a, c = (graph.ids(terms).cpu().numpy() for terms in (stored.hyponym, stored.hypernym))
+    a, c = (graph.numbers(terms).cpu().numpy() for terms in (stored.hyponym, stored.hypernym))
     is_known = (a >= 0) & (c >= 0)
     unmatched = (*compress(stored.verdicts(), ~is_known), *stale.unmatched)
     if not is_known.any():
@@ -83,9 +83,9 @@ def _weigh_judge(graph: Taxonomy, forest: Forest | None, judge: Judge) -> JudgeW
     those means, and the log-likelihood ratio is linear. So a better model gets more say by itself.
     """
     a, c = sample_pairs(graph, 20 * _ANCHORS)
-    prior = shipped_prior().full(signals_of(graph, forest, a, c)).sigmoid()
+    prior = shipped_prior()(signals_of(graph, forest, a, c)).sigmoid()
     rows = where(prior >= _JUDGE_FLOOR / 3)[:_ANCHORS]
-    logits = judge.logits(*(graph.names(take(end, rows)).to_pylist() for end in (a, c))).cpu().double().numpy()
+    logits = judge.logits(*(graph.phrases(take(end, rows)).to_pylist() for end in (a, c))).cpu().double().numpy()
     chance = take(prior, rows).cpu().numpy()
     if len(rows) < _ENOUGH_ANCHORS or not chance.std() or not logits.std():
         log.warning("The taxonomy has too few plausible pairs to weigh the judge by, so only labels can give it a say.")
@@ -100,9 +100,9 @@ def _learn(
 ) -> Parameters:
     a, c = labels.ends(graph)
     columns = signals_of(graph, forest, a, c)
-    signals = torch.stack(list(columns.values()), 1).cpu().double().numpy()
+    signals = torch.stack([columns[name] for name in SIGNALS], 1).cpu().double().numpy()
     with stage("Learning from labels"):
-        fit = fit_correction(graph, labels, shipped_prior().full(columns).cpu().numpy(), signals, seed)
+        fit = fit_correction(graph, labels, shipped_prior()(columns).cpu().numpy(), signals, seed)
 
     held_out = fit.held_out
     weights = before.judge
@@ -113,8 +113,8 @@ def _learn(
 
     labelled = Labelled(
         graph=graph_digest(graph),
-        hyponym=graph.names(a).to_pylist(),
-        hypernym=graph.names(c).to_pylist(),
+        hyponym=graph.detail("term", a).to_pylist(),
+        hypernym=graph.detail("term", c).to_pylist(),
         yes=labels.yes.tolist(),
         broad=list(labels.broad),
         weight=labels.weight.tolist(),

@@ -40,7 +40,7 @@ class JudgeWeights:
 
 
 def spellings(graph: Taxonomy, a: Tensor, c: Tensor) -> Spellings:
-    return lambda rows: (graph.names(a[rows]), graph.names(c[rows]))
+    return lambda rows: (graph.phrases(a[rows]), graph.phrases(c[rows]))
 
 
 @dataclass(frozen=True)

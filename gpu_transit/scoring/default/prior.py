@@ -13,6 +13,8 @@ from gpu_transit.scoring.default.network import Network
 
 PRIOR_FILE = Path(__file__).with_name("data") / "prior.json"
 
+_A_FACT = 7  # log-odds
+
 
 class Blend(msgspec.Struct, frozen=True):
     """One network that reads the student's signals, and one that does without, mixed by the pair's `legibility`."""
@@ -44,6 +46,16 @@ class Prior(msgspec.Struct, frozen=True):
     full: Blend
     alone: Line
     """From the student's log-odds, for a pair with a term that the graph lacks."""
+    curated: Blend
+    """For a pair that a path of several steps joins in a curated taxonomy."""
+
+    def __call__(self, columns: Columns) -> Tensor:
+        """[pairs] float64 log-odds, from all signals."""
+        odds = self.full(columns)
+        if "route_length" not in columns:
+            return odds
+        odds = torch.where(columns["route_length"] > 0, self.curated(columns), odds)
+        return odds.masked_fill_(columns["edge"] == 1, _A_FACT)
 
 
 @cache

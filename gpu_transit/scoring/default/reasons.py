@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from itertools import pairwise
 
+from torch import Tensor
+
 from gpu_transit.compute.rows import take
 from gpu_transit.pairs.triples import Triples
 from gpu_transit.scoring.default.declaring import Columns, Group
-from gpu_transit.scoring.default.prior import Blend
 from gpu_transit.scoring.default.signals import names_in
 from gpu_transit.scoring.default.weights import weights
 from gpu_transit.scoring.scorer import Reason
@@ -24,12 +25,18 @@ _NOTICEABLE = 0.3  # log-odds
 
 
 def reasons_for(
-    prior: Blend, graph: Taxonomy, triples: Triples, own: Columns, usual: Columns, steps: dict[str, float]
+    prior: Callable[[Columns], Tensor],
+    graph: Taxonomy,
+    triples: Triples,
+    own: Columns,
+    usual: Columns,
+    steps: dict[str, float],
 ) -> list[Reason]:
     """Those that matter to the one pair of `triples`, given its `own` signals and its log-odds after each step."""
     effects: dict[str, float] = {}
     for group in Group:
-        as_usual = {name: usual[name].mean(0, keepdim=True) for name in names_in(group) if name != "legibility"}
+        names = (set(names_in(group)) & usual.keys()) - {"legibility"}
+        as_usual = {name: usual[name].mean(0, keepdim=True) for name in names}
         effects[group.value] = steps[PRIOR] - float(prior(own | as_usual))
     for before, step in pairwise(steps):
         effects[step] = steps[step] - steps[before]
@@ -82,6 +89,9 @@ def _hyponym(pair: _Pair, favours: bool) -> str:
 
 
 def _chains(pair: _Pair, favours: bool) -> str:
+    if steps := pair.signals["route_length"]:
+        path = f"a path of {round(math.exp(steps))} of the taxonomy's own edges leads from {pair.a} to {pair.c}"
+        return path if favours else f"{path}, which is long or passes terms with several parents"
     if not pair.chains:
         return f"no chain leads from {pair.a} to {pair.c}"
     flow = f"{pair.share_through_chains:.0%} of what is said of {pair.a} leads on to {pair.c}"

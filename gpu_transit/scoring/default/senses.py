@@ -59,7 +59,7 @@ def senses_on(device: torch.device) -> Senses:
 
 
 def entries_of(graph: Taxonomy, terms: Tensor, as_hyponyms: bool = False) -> Entries:
-    found = head_lemmas(graph.names(terms).combine_chunks(), lemmas())
+    found = head_lemmas(graph.phrases(terms), lemmas())
     head, is_phrase = (torch.from_numpy(part).to(terms.device) for part in found)
     if graph.hidden is not None:
         head = head.masked_fill(torch.isin(head, graph.hidden), -1)

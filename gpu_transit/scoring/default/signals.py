@@ -1,6 +1,7 @@
 """The one list of signals, and their values for blocks of pairs."""
 
 from collections.abc import Iterator
+from types import ModuleType
 from typing import NamedTuple
 
 import torch
@@ -12,27 +13,30 @@ from gpu_transit.events import stage
 from gpu_transit.models.forest import Forest
 from gpu_transit.pairs.scanning import map_pairs
 from gpu_transit.pairs.triples import Triples
-from gpu_transit.scoring.default import chain_signals, hypernym_signals, pair_signals
+from gpu_transit.scoring.default import chain_signals, hypernym_signals, pair_signals, route_signals
 from gpu_transit.scoring.default.declaring import Columns, Group, Level, Signal
 from gpu_transit.scoring.default.hyponyms import Hyponyms
 from gpu_transit.scoring.paper.triple_features import Features
 
-SIGNALS: dict[str, Signal] = {
-    declared.name: declared
-    for module in (hypernym_signals, pair_signals, chain_signals)
-    for declared in vars(module).values()
-    if isinstance(declared, Signal)
-}
+
+def _declared_in(*modules: ModuleType) -> dict[str, Signal]:
+    return {one.name: one for module in modules for one in vars(module).values() if isinstance(one, Signal)}
+
+
+SIGNALS = _declared_in(hypernym_signals, pair_signals, chain_signals)
+OF_ROUTES = _declared_in(route_signals)
+"""Those that a curated taxonomy has as well."""
 CHEAP = {name: one for name, one in SIGNALS.items() if one.is_cheap}
 
 _CHEAP_PAIR_BYTES = 384
 _PAIR_BYTES = 1024
+_ROUTE_BYTES = 4096
 _CHAIN_BYTES = 384
 _STRENGTH_UNIT = 1 << 30
 
 
 def names_in(group: Group) -> list[str]:
-    return [name for name, one in SIGNALS.items() if one.group is group]
+    return [name for name, one in (SIGNALS | OF_ROUTES).items() if one.group is group]
 
 
 class Block(NamedTuple):
@@ -73,9 +77,12 @@ class Signals:
                         columns[name] = one.formula(pairs).float()
                     else:
                         columns[name] = pooled[name][some]
+                if self.graph.is_curated:
+                    ways = route_signals.Ways(self.graph, a, c, columns["words"])
+                    columns |= {name: one.formula(ways).float() for name, one in OF_ROUTES.items()}
                 return Block(a, c, columns)
 
-        pair_bytes = _CHEAP_PAIR_BYTES if only_cheap else _PAIR_BYTES
+        pair_bytes = _CHEAP_PAIR_BYTES if only_cheap else _ROUTE_BYTES if self.graph.is_curated else _PAIR_BYTES
         return self.graph.device.blocks(len(triples.a), pair_bytes, run), strengths
 
     def table(self, a: Tensor, c: Tensor) -> Columns:
@@ -85,7 +92,8 @@ class Signals:
             blocks, _ = self(triples)
             return torch.cat([torch.stack(list(block.columns.values()), 1) for block in blocks])
 
-        return dict(zip(SIGNALS, map_pairs(self.graph, a, c, run).T, strict=True))
+        names = SIGNALS | OF_ROUTES if self.graph.is_curated else SIGNALS
+        return dict(zip(names, map_pairs(self.graph, a, c, run).T, strict=True))
 
     def _of_chains(self, triples: Triples, sizes: Tensor, only_cheap: bool) -> tuple[Columns, Tensor]:
         wanted = [one for one in (CHEAP if only_cheap else SIGNALS).values() if one.level.is_of_chains]

@@ -20,8 +20,8 @@ def phrase_odds(graph: Taxonomy, hyponyms: pa.Array, hypernyms: pa.Array) -> tup
     """
     lows, a = _numbered(graph, hyponyms)
     highs, c = _numbered(graph, hypernyms)
-    low = read_hyponyms(graph, graph.ids(lows), lows)
-    high = read_hypernyms(graph, graph.ids(highs), highs)
+    low = read_hyponyms(graph, graph.numbers(lows), lows)
+    high = read_hypernyms(graph, graph.numbers(highs), highs)
     odds = dots(graph.device, low.vectors, a, high.vectors, c).double() * ODDS
     return odds, torch.minimum(take(low.legible, a), take(high.legible, c))
 

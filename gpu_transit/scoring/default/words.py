@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
@@ -20,6 +21,8 @@ HARDLY_READ = 0.5
 _SOME_ENGLISH = 0.35
 _ENGLISH = 0.6
 _SAMPLE = 2000  # edges
+_GLOSS_SHARE = 0.3  # of what a hyponym is read with, if its head word is unknown; for others a gloss is no help
+_OPENING = r"(?i)^(?:(?:an?|the|any) )?(?P<words>[^\t,.;:(]+?)(?: (?:that|which|who|with|of|in|for|to) |[\t,.;:(]|$)"
 _PHRASE_BYTES = 8000  # in the student's layers
 _CONTEXT_BYTES = 700  # for each hypernym that a phrase is read with
 
@@ -42,14 +45,14 @@ class AsHypernyms(NamedTuple):
 def readability(graph: Taxonomy) -> float:
     """From 0 to 1. Hypernyms are common nouns, so they show a graph's language better than its names do."""
     edges = sample_edges(graph)
-    hypernyms = graph.names(take(graph.hypernym, edges[:: len(edges) // _SAMPLE + 1])).combine_chunks()
+    hypernyms = graph.phrases(take(graph.hypernym, edges[:: len(edges) // _SAMPLE + 1]))
     spelling = spell(hypernyms, vocabulary())
     is_english = np.logical_and.reduceat(spelling.is_whole, spelling.offsets[:-1])
     return float(np.clip((is_english.mean() - _SOME_ENGLISH) / (_ENGLISH - _SOME_ENGLISH), 0, 1))
 
 
 def read_hyponyms(graph: Taxonomy, terms: Tensor, phrases: pa.Array | None = None) -> AsHyponyms:
-    """Each is read together with its hypernyms. Given their `phrases`, terms may be -1, and are then read alone."""
+    """Each is read with its hypernyms, and any gloss. Given their `phrases`, terms may be -1, and are then read alone."""
     if not readability(graph):
         return AsHyponyms(*_unread(terms))
     student = student_on(terms.device)
@@ -60,15 +63,31 @@ def read_hyponyms(graph: Taxonomy, terms: Tensor, phrases: pa.Array | None = Non
         known = where(some >= 0)
         above, entries = graph.up.select(take(some, known))
         distinct, which = above.columns.unique(return_inverse=True)
-        means = student.bags(graph.names(distinct).combine_chunks()).means(student.vectors)
+        means = student.bags(graph.phrases(distinct)).means(student.vectors)
         shares = take(weights(graph).upward, take(graph.up_edge, entries))
         context = means.new_zeros(len(some), means.shape[1])
         context[known] = Rows(above.offsets, which.int(), len(distinct)).times(shares, means)
-        bags = student.bags(graph.names(some).combine_chunks() if phrases is None else phrases[block])
+        bags = student.bags(graph.phrases(some) if phrases is None else phrases[block])
+        if (glosses := _glosses(graph, take(some, known))) is not None:
+            glossed = student.bags(glosses)
+            share = (glossed.legible * ~take(bags.knows_head(), known) * _GLOSS_SHARE)[:, None]
+            context[known] = take(context, known) * (1 - share) + glossed.means(student.vectors) * share
         return AsHyponyms(student.as_hyponyms(bags, context), bags.legible * readability(graph))
 
     parts = graph.device.blocks(degrees + _PHRASE_BYTES // _CONTEXT_BYTES, _CONTEXT_BYTES, read)
     return AsHyponyms(*map(torch.cat, zip(*parts, strict=True)))
+
+
+def _glosses(graph: Taxonomy, terms: Tensor) -> pa.Array | None:
+    """The words that open each one's definition, which name its class; or else its first synonym."""
+    fields = (graph.concepts or {}).keys() & {"definition", "synonyms"}
+    if not fields:
+        return None
+    glosses = pa.nulls(len(terms), pa.string())
+    for field in sorted(fields):
+        opening = pc.struct_field(pc.extract_regex(graph.detail(field, terms).combine_chunks(), _OPENING), "words")
+        glosses = pc.coalesce(glosses, opening)
+    return pc.fill_null(glosses, "")
 
 
 def read_hypernyms(graph: Taxonomy, terms: Tensor, phrases: pa.Array | None = None) -> AsHypernyms:
@@ -79,7 +98,7 @@ def read_hypernyms(graph: Taxonomy, terms: Tensor, phrases: pa.Array | None = No
     student = student_on(terms.device)
 
     def read(block: slice) -> AsHypernyms:
-        bags = student.bags(graph.names(terms[block]).combine_chunks() if phrases is None else phrases[block])
+        bags = student.bags(graph.phrases(terms[block]) if phrases is None else phrases[block])
         vectors, broad = student.as_hypernyms(bags)
         legible = bags.legible * readability(graph)
         return AsHypernyms(vectors, legible, broad * legible)

@@ -27,10 +27,12 @@ def ancestors(
     check_ending(out)
     graph, recipe, *_ = start(taxonomy, options, needs_probabilities="ancestors")
     from gpu_transit.tasks.ancestors.climbing import Climb
+    from gpu_transit.tasks.ancestors.closure import closure
     from gpu_transit.tasks.ancestors.listing import list_ancestors
-    from gpu_transit.taxonomy.nearest import known_term
+    from gpu_transit.taxonomy.finding import known_term
 
     with graph.device.in_use():
         number = known_term(graph, term)
-        reached = Climb(recipe.scorer(graph), number).up_to(threshold)
+        scorer = recipe.scorer(graph)
+        reached = closure(scorer, number) if graph.is_curated else Climb(scorer, number).up_to(threshold)
         return written(list_ancestors(graph, number, reached, threshold), out)

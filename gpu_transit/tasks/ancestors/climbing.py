@@ -52,8 +52,7 @@ class Climb:
         self._admit = scorer.admit
         self._offsets = graph.up.offsets.cpu().numpy()
         self._hypernyms = graph.up.columns.cpu().numpy()
-        rejected = scorer.settled.rejected
-        self._barred = {term, *(rejected[rejected >> 32 == term] & 0xFFFFFFFF).tolist()}
+        self._barred = {term, *scorer.settled.rejected_for(term)}
         self._reached: dict[int, Reached] = {}
         self._outcomes: dict[tuple[Step, ...], Outcome] = {}
 

@@ -5,6 +5,7 @@ import torch
 
 from gpu_transit.events import log
 from gpu_transit.tasks.ancestors.climbing import Reached
+from gpu_transit.taxonomy.finding import captions
 from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.wording import counted
 
@@ -18,7 +19,8 @@ def list_ancestors(graph: Taxonomy, term: int, reached: dict[int, Reached], thre
     names = dict(zip(terms, graph.names(torch.tensor(terms)).to_pylist(), strict=True))
     ranked = sorted(reached, key=lambda end: (-reached[end].score, reached[end].steps, end))
     held = [end for end in ranked if reached[end].score >= threshold]
-    _summarise(term, reached, ranked, len(held), names, threshold)
+    told_apart = dict(zip(terms, captions(graph, torch.tensor(terms)), strict=True))
+    _summarise(term, reached, ranked, len(held), told_apart, threshold)
 
     def path_to(end: int) -> str:
         found = reached[end]
@@ -39,7 +41,8 @@ def list_ancestors(graph: Taxonomy, term: int, reached: dict[int, Reached], thre
         "steps": pa.array([reached[end].steps for end in held], pa.int64()),
         "path": pa.array(map(path_to, held), pa.string()),
     }
-    return pa.table(columns)
+    ends = torch.tensor(held, dtype=torch.int64)
+    return graph.with_ids(pa.table(columns), torch.full_like(ends, term), ends)
 
 
 def _summarise(

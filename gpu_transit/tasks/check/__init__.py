@@ -18,10 +18,11 @@ def check(taxonomy: TaxonomyLike, **options: Unpack[CheckOptions]) -> "Report":
     from gpu_transit.pairs.reach import Reach
     from gpu_transit.scoring.default.default_scorer import DefaultScorer
     from gpu_transit.tasks.check.diagnosis import report_on
+    from gpu_transit.taxonomy.finding import all_named
 
     stop = stop_concepts(options.get("stop_concepts", True))
     graph = loading.finish()
     with graph.device.in_use():
         minimum = options.get("min_intermediates")
         reach = Reach(minimum) if minimum else DefaultScorer.usual_reach(graph, has_judge=False)
-        return report_on(Candidates(graph, reach, graph.ids(stop)))
+        return report_on(Candidates(graph, reach, all_named(graph, stop)))

@@ -13,6 +13,7 @@ from gpu_transit.scoring.default.words import readability
 from gpu_transit.tasks.check.graph_report import Report
 from gpu_transit.tasks.check.problems import problems_of
 from gpu_transit.taxonomy.direction import Agreement
+from gpu_transit.taxonomy.finding import captions, count_namesakes
 from gpu_transit.taxonomy.graph import Taxonomy
 
 _HUBS_SHOWN = 5
@@ -32,6 +33,8 @@ def report_on(candidates: Candidates) -> Report:
         chains=graph.chains(),
         rows=graph.origin.rows,
         left_out=graph.origin.left_out,
+        kind={"curated": graph.is_curated, "why": graph.origin.why_kind},
+        namesakes=count_namesakes(graph),
         direction={
             "decided_by": graph.origin.direction,
             "wordnet_agrees": agreement.forward,
@@ -61,8 +64,8 @@ def report_on(candidates: Candidates) -> Report:
 def _hubs(graph: Taxonomy) -> dict[str, int]:
     concepts = where(graph.down.lengths() > 0)
     sizes, order = graph.down.lengths(concepts).sort(descending=True, stable=True)
-    names = graph.names(take(concepts, order[:_HUBS_SHOWN]))
-    return dict(zip(names.to_pylist(), sizes[:_HUBS_SHOWN].tolist(), strict=True))
+    names = captions(graph, take(concepts, order[:_HUBS_SHOWN]))
+    return dict(zip(names, sizes[:_HUBS_SHOWN].tolist(), strict=True))
 
 
 def _cycles(graph: Taxonomy) -> dict[str, Any]:
@@ -78,7 +81,7 @@ def _cycles(graph: Taxonomy) -> dict[str, Any]:
     both = where((back >= 0) & (low < high))
     weaker = take(graph.count, take(edges, both)).minimum(take(graph.count, take(back, both)))
     shown = take(both, weaker.sort(descending=True, stable=True).indices[:_PAIRS_SHOWN])
-    examples = zip(*(graph.names(take(end, shown)).to_pylist() for end in (low, high)), strict=True)
+    examples = zip(*(captions(graph, take(end, shown)) for end in (low, high)), strict=True)
     return {"terms": int(members[members > 1].sum()), "two_way_pairs": len(both), "examples": list(map(list, examples))}
 
 

@@ -16,6 +16,10 @@ class Report:
     chains: int
     rows: int
     left_out: dict[str, int]
+    kind: dict[str, Any]
+    """Whether it is taken to be `curated`, and `why`."""
+    namesakes: int
+    """The concepts that share their name with another."""
     direction: dict[str, Any]
     """`decided_by`, and how many sampled edges `wordnet_agrees` with and `wordnet_reverses`."""
     cycles: dict[str, Any]
@@ -42,6 +46,7 @@ class Report:
         peak, least = format_size(self.memory["peak"]), format_size(self.memory["least"])
         lines = {
             "Size": f"{size}, from {counted(self.rows, 'row')}",
+            "Kind": self._kind(),
             "Direction": self._direction(),
             "Left out": left_out or "nothing",
             "Cycles": self._cycles(),
@@ -52,6 +57,14 @@ class Report:
         }
         verdict = "\n".join(f"- {printable(problem)}" for problem in self.problems) or "Nothing looks wrong."
         return f"{in_columns(lines.items())}\n\n{verdict}"
+
+    def _kind(self) -> str:
+        kind = f"{'curated' if self.kind['curated'] else 'mined'}, {self.kind['why']}"
+        return (
+            f"{kind}; {self.namesakes:,} concepts share a name, and their ids tell them apart"
+            if self.namesakes
+            else kind
+        )
 
     def _direction(self) -> str:
         agrees, reverses = self.direction["wordnet_agrees"], self.direction["wordnet_reverses"]

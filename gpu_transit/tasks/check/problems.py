@@ -3,6 +3,7 @@
 from gpu_transit.memory import format_size
 from gpu_transit.scoring.default.words import HARDLY_READ
 from gpu_transit.tasks.check.graph_report import Report
+from gpu_transit.taxonomy.curation import BY_SHAPE
 from gpu_transit.taxonomy.direction import Agreement
 
 _MANY = 0.1  # of the rows or edges
@@ -41,13 +42,13 @@ def mixed_directions(report: Report) -> str | None:
 
 
 def not_english(report: Report) -> str | None:
-    if report.readability >= HARDLY_READ:
+    if report.readability >= HARDLY_READ or (report.kind["curated"] and report.kind["why"] != BY_SHAPE):
         return None
     return "The terms do not read as English, so a completion needs --labels. Draw a sheet to label with `sample`."
 
 
 def many_rows_left_out(report: Report) -> str | None:
-    dropped = sum(number for reason, number in report.left_out.items() if "inferred" not in reason)
+    dropped = sum(number for reason, number in report.left_out.items() if reason.startswith(("row with", "self")))
     if dropped <= _MANY * report.rows:
         return None
     return f"{dropped / report.rows:.0%} of the rows are left out. Check which columns hold the terms."

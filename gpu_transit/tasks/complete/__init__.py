@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
 import pyarrow as pa
@@ -11,18 +12,19 @@ from gpu_transit.batch.parts import Part
 from gpu_transit.errors import InputError
 from gpu_transit.events import log, record, stage
 from gpu_transit.files.source import PathLike
-from gpu_transit.files.write import write_all
 from gpu_transit.options import CompleteOptions, check_options, check_range, inputs_among
 from gpu_transit.tasks.complete.completion import Completion
 from gpu_transit.tasks.starting import check_one_rule, start
-from gpu_transit.taxonomy.formats import check_edge_ending, edge_writer
+from gpu_transit.taxonomy import output
 from gpu_transit.taxonomy.load import TaxonomyLike
 
 if TYPE_CHECKING:
     from gpu_transit.scoring.plan import Plan
     from gpu_transit.tasks.complete.new_edges import NewEdges
+    from gpu_transit.taxonomy.graph import Taxonomy
 
 _ALMOST_NOTHING = 20  # edges
+_WEAK_EDGES_NAMED = 5
 
 
 def complete(
@@ -48,42 +50,64 @@ def complete(
     if merged and options.get("shard"):
         raise InputError("A shard holds only new edges, so --merged cannot go with --shard. Use --workers for it.")
     if not options.get("shard"):
-        check_edge_ending(out)
+        output.check_edge_ending(out, merged, taxonomy)
 
     with running("complete", {"out": out}, [taxonomy, *inputs_among(options)], options) as job:
         started = start(taxonomy, options)
         from gpu_transit.tasks.complete.new_edges import NewEdges
         from gpu_transit.tasks.complete.ranking_units import rank_in_units
-        from gpu_transit.taxonomy.merged import merged_tables, with_resources
+        from gpu_transit.tasks.complete.weak_edges import weak_edges
 
         graph = started.graph
         with graph.device.in_use():
             plan = started.plan()
             best, tally, key = rank_in_units(job, plan, top, options)
             edges = NewEdges(plan.scorer, best.in_order(), collect)
-            tables: Iterable[pa.Table] = merged_tables(graph, edges, plan.scorer.tells_broad) if merged else edges
-            whole = list(tables) if merged and collect else None
-            tables = whole or tables
-            if job.is_shard or edge_writer(out):
-                tables = (with_resources(graph, table) for table in tables)
             with stage("Writing"):
+                whole = None
                 if job.is_shard:
                     about = {"job": key(), "top": top, "probabilities": plan.scorer.gives_probabilities}
-                    job.write_shard(about, (Part([table], {}) for table in tables))
+                    job.write_shard(about, (Part([output.with_concepts(graph, table)], {}) for table in edges))
+                elif merged:
+                    whole = _write_merged(plan, edges, out, collect)
                 else:
-                    write_all(iter(tables), out, edge_writer(out))
+                    _write(graph, edges, out)
             if left_out := plan.count_confirmed_left_out():
                 log.warning(
                     f"Of the missing pairs that you labelled yes, the run leaves out {left_out:,}, for too few "
                     "intermediates or a stop concept. Append them to the taxonomy to have them in it."
                 )
-            result = _summed_up(plan, edges, tally, top, whole and pa.concat_tables(whole))
+            result = _summed_up(plan, edges, tally, top, whole)
+            if graph.is_curated and result.accepted < result.candidates and not job.is_shard:
+                result = replace(result, weak_edges=weak_edges(plan.scan, plan.threshold))
         record(**tally, added=edges.count, broad=edges.broad, threshold=plan.threshold)
 
     if not job.is_shard:  # a shard's rows may not all be added
         log.info(str(result))
         _advise(result, plan.candidates.minimum, top)
     return result
+
+
+def _write(graph: "Taxonomy", tables: Iterable[pa.Table], out: PathLike | None, is_whole: bool = False) -> None:
+    if output.format_for(out):
+        lone = output.lone_concepts(graph) if is_whole else []
+        output.write_edges((output.with_concepts(graph, table) for table in tables), out, lone)
+    else:
+        output.write_edges(tables, out)
+
+
+def _write_merged(plan: "Plan", edges: "NewEdges", out: PathLike | None, collect: bool) -> pa.Table | None:
+    """Returns it as a table of edges, if it is to be collected."""
+    from gpu_transit.taxonomy.merged import merged_tables
+
+    graph = plan.scorer.graph
+    own = output.own_format(graph, out)
+    new = list(edges) if own or collect else edges
+    if out and own:
+        output.give_back(graph, own, new, out)
+    else:
+        _write(graph, merged_tables(graph, new, plan.scorer.tells_broad), out, is_whole=True)
+    return pa.concat_tables(merged_tables(graph, new, plan.scorer.tells_broad)) if collect else None
 
 
 def _summed_up(
@@ -112,6 +136,10 @@ def _summed_up(
 
 
 def _advise(result: Completion, minimum: int, top: int | None) -> None:
+    if result.weak_edges:
+        rows = result.weak_edges[:_WEAK_EDGES_NAMED].to_pylist()
+        named = (f"{row['hyponym']} → {row['hypernym']} ({row['rejected']:,} of {row['inferences']:,})" for row in rows)
+        log.info(f"The most inferences that fall short pass through {', '.join(named)}.")
     if not result.candidates and minimum > 1:
         log.warning(f"No missing pair has {minimum} or more intermediates. Try a lower --min-intermediates.")
     elif not result.candidates:

@@ -36,6 +36,8 @@ class Completion:
     """How many of the edges are broad, if the method tells."""
     merged: pa.Table | None = None
     """If asked for: the taxonomy's edges and the new ones, as `hyponym, hypernym, count, inferred, score, via`."""
+    weak_edges: pa.Table | None = None
+    """For a curated taxonomy: `hyponym, hypernym, rejected, inferences`, by the rejected ones that pass through each."""
     _scores: "Entries | None" = field(default=None, repr=False, compare=False)
 
     def matrix(self, terms: Sequence[str] | None = None) -> "Tensor":

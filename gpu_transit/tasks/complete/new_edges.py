@@ -32,6 +32,7 @@ class NewEdges:
                 is_broad = self._scorer.is_broad(piece.a, piece.c).cpu().numpy()
                 table = table.append_column("broad", pa.array(is_broad))
                 self.broad += int(is_broad.sum())
+            table = self._graph.with_ids(table, piece.a, piece.c)
             if len(table):
                 self.count += len(table)
                 self.score_sum += float(table["score"].to_numpy().sum())

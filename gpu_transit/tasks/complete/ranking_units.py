@@ -17,6 +17,7 @@ from gpu_transit.pairs.scanning import Scan
 from gpu_transit.scoring.plan import Plan
 from gpu_transit.scoring.scorer import Scorer
 from gpu_transit.tasks.distributing import scoring_work
+from gpu_transit.taxonomy.finding import all_named
 from gpu_transit.threads import thread_count
 
 _NO_CANDIDATES = Span(0, 0)
@@ -46,7 +47,7 @@ def rank_in_units(job: Job, plan: Plan, top: int | None, options: Mapping[str, A
     best = Best(top, plan.threshold, device)
 
     def here() -> Worker:
-        rank = partial(_rank, plan.scan(), plan.threshold, top)
+        rank = partial(_rank, plan.scan, plan.threshold, top)
         return lambda argument: rank(argument[0], best.floor)  # which may have risen while the unit waited
 
     make_worker = partial(_ranker, *plan.candidates.reach, sorted(plan.stop), plan.keeps_broad, plan.threshold, top)
@@ -73,7 +74,7 @@ def _ranker(
     scorer: Scorer,
 ) -> Worker:
     """For another process, which is ready only once it has loaded its compiled code."""
-    candidates = Candidates(scorer.graph, Reach(minimum, only_credible), scorer.graph.ids(stop))
+    candidates = Candidates(scorer.graph, Reach(minimum, only_credible), all_named(scorer.graph, stop))
     rank = partial(_rank, scorer.scan(candidates, keeps_broad), threshold, top)
     rank(_NO_CANDIDATES, threshold)
     return lambda argument: rank(*argument).to_part()

@@ -30,7 +30,7 @@ def explain(
         raise InputError(f"{picture}: unknown format for a picture. End the name in .svg, .png or .pdf.")
     started = start(taxonomy, options)
     from gpu_transit.tasks.explain.verdict import explain_pair
-    from gpu_transit.taxonomy.nearest import known_term
+    from gpu_transit.taxonomy.finding import known_term
 
     with started.graph.device.in_use():
         ends = known_term(started.graph, hyponym), known_term(started.graph, hypernym)

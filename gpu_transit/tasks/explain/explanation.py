@@ -27,6 +27,8 @@ class Explanation:
     reasons: list[Reason]
     path: list[str]
     """A shortest path from the hyponym to the hypernym; empty if there is none."""
+    hyponym_id: str | None = None
+    hypernym_id: str | None = None
 
     def to_json(self) -> str:
         lists = {

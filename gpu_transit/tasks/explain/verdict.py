@@ -9,6 +9,8 @@ from gpu_transit.compute.rows import take
 from gpu_transit.pairs.triples import Triples, triples_between
 from gpu_transit.scoring.plan import Plan
 from gpu_transit.tasks.explain.explanation import Explanation
+from gpu_transit.taxonomy.finding import captions
+from gpu_transit.taxonomy.formats.format import ID_COLUMNS
 from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.wording import counted
 
@@ -20,7 +22,7 @@ def explain_pair(plan: Plan, hyponym: int, hypernym: int) -> Explanation:
     scorer = plan.scorer
     graph = scorer.graph
     a, c = torch.tensor([[hyponym], [hypernym]], device=graph.device.torch)
-    low, high = graph.names(torch.cat([a, c])).to_pylist()
+    low, high = captions(graph, torch.cat([a, c]))
     triples = triples_between(graph, a, c)
     scores = scorer.for_hyponyms(a)(triples)
     score = float(scores.pairs)
@@ -48,7 +50,10 @@ def explain_pair(plan: Plan, hyponym: int, hypernym: int) -> Explanation:
         threshold=plan.threshold,
         intermediates=_intermediates(graph, triples, scorer.votes(triples)).take(strongest_first.cpu().numpy()),
         reasons=scorer.reasons(triples) if hyponym != hypernym else [],
-        path=graph.names(torch.tensor(_shortest_path(graph, a, c), dtype=torch.int64)).to_pylist(),
+        path=captions(graph, torch.tensor(_shortest_path(graph, a, c), dtype=torch.int64)),
+        **dict(
+            zip(ID_COLUMNS, graph.detail("id", torch.cat([a, c])).to_pylist(), strict=True) if graph.concepts else ()
+        ),
     )
 
 
@@ -61,7 +66,8 @@ def _obstacle(plan: Plan, triples: Triples, low: str, high: str) -> str | None:
     if low == high:
         return "a term is not its own hypernym"
     if (edge := int(graph.edge(a, c))) >= 0:
-        return f"the taxonomy has it already, with a count of {float(graph.count[edge]):,.10g}"
+        count = "" if graph.is_curated else f", with a count of {float(graph.count[edge]):,.10g}"
+        return f"the taxonomy has it already{count}"
     if not chains:
         no_chain = f"no hypernym of {low} is a hyponym of {high}"
         return f"{no_chain}, though the taxonomy has the reverse edge" if int(graph.edge(c, a)) >= 0 else no_chain
@@ -99,7 +105,7 @@ def _intermediates(graph: Taxonomy, triples: Triples, votes: Tensor | None) -> p
         examples.append(graph.names(best).to_pylist())
     return pa.table(
         {
-            "intermediate": graph.names(b),
+            "intermediate": pa.array(captions(graph, b), pa.string()),
             "count_ab": take(graph.count, triples.lower).cpu().numpy(),
             "count_bc": take(graph.count, triples.upper).cpu().numpy(),
             "vote": pa.nulls(len(b), pa.float64()) if votes is None else votes.cpu().numpy(),

@@ -8,6 +8,7 @@ from typing import Unpack
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gpu_transit.errors import InputError
 from gpu_transit.events import log, stage
@@ -38,6 +39,8 @@ from gpu_transit.tasks.hypernyms.coordinates import Coordinates
 from gpu_transit.tasks.hypernyms.labelled_answers import LabelledAnswers
 from gpu_transit.tasks.hypernyms.pattern_counts import SVM
 from gpu_transit.tasks.hypernyms.sources import AllEvidence, PatternCounts, Sources
+from gpu_transit.taxonomy.finding import all_named, find_typed
+from gpu_transit.taxonomy.formats.format import ENDS
 from gpu_transit.taxonomy.load import TaxonomyLike, begin_loading
 from gpu_transit.threads import parallel_map, thread_count
 from gpu_transit.wording import counted
@@ -88,7 +91,8 @@ class Finder:
             self._classes = classes = Classes(graph)
             self._allowed = np.ones(classes.size, bool)
             if allowed is not None:
-                self._allowed = classes.among(self._normalised(allowed))
+                self._allowed = classes.among(self._normalised(allowed := list(allowed)))
+                self._allowed[all_named(graph, allowed).cpu().numpy()] = True
             if not self._allowed.any():
                 raise InputError("No term of the vocabulary is in the taxonomy or WordNet. Give one term a line.")
             coordinates = None
@@ -105,20 +109,21 @@ class Finder:
                 self._sources = AllEvidence(classes, scorer, svm, coordinates)
             else:
                 self._sources = PatternCounts(classes, kind, recipe.settings, svm, coordinates)
-                verdicts = [one for sheet in recipe.settings.sheets for one in verdicts_of(sheet, graph.keep_case)]
+                verdicts = [one for sheet in recipe.settings.sheets for one in verdicts_of(sheet, graph)]
             self._labelled = LabelledAnswers(classes, verdicts)
         english()
 
     def __call__(self, terms: str | Iterable[str], k: int = 5) -> pa.Table:
         """`hyponym, hypernym, score, source`: up to `k` rows a term, best first, with the terms in the order asked."""
         check_range("-k", k, 1, MOST_ANSWERS)
-        asked = list(dict.fromkeys(filter(None, self._normalised([terms] if isinstance(terms, str) else terms))))
+        asked = list(dict.fromkeys(filter(None, self._as_terms([terms] if isinstance(terms, str) else list(terms)))))
         size = min(self._graph.device.block_bytes // _TERM_BYTES + 1, _MOST_TERMS)
         batches = [asked[start : start + size] for start in range(0, max(len(asked), 1), size)]
         with stage("Answering"), self._graph.device.in_use():
             self._sources.expect(len(asked))
             table = pa.concat_tables(parallel_map(lambda batch: self._answer(batch, k), batches))
         answered = len(table["hyponym"].unique())
+        table = self._as_the_source_spells(table)
         log.info(f"{counted(len(asked), 'term')}: {answered:,} answered, {len(asked) - answered:,} with no evidence.")
         return table
 
@@ -166,6 +171,23 @@ class Finder:
     def _is_known(self, terms: list[str]) -> np.ndarray:
         is_known = self._classes.terms(terms) >= 0
         return is_known | (self._classes.lemmas(terms) >= 0) if self._uses_wordnet else is_known
+
+    def _as_terms(self, asked: list[str]) -> list[str]:
+        """An id, a name or a synonym gives its concept's term."""
+        spellings = self._normalised(asked)
+        if not self._graph.concepts:
+            return spellings
+        terms = self._graph.detail("term", find_typed(self._graph, asked)).to_pylist()
+        return [term or spelling for term, spelling in zip(terms, spellings, strict=True)]
+
+    def _as_the_source_spells(self, answers: pa.Table) -> pa.Table:
+        graph = self._graph
+        if not graph.concepts:
+            return answers
+        ends = [graph.numbers(answers[end]) for end in ENDS]
+        for column, (end, numbers) in enumerate(zip(ENDS, ends, strict=True)):
+            answers = answers.set_column(column, end, pc.coalesce(graph.names(numbers), answers[end]))
+        return graph.with_ids(answers, *ends)
 
     def _normalised(self, terms: Iterable[str]) -> list[str]:
         return normalise(as_strings(terms), self._graph.keep_case).to_pylist()

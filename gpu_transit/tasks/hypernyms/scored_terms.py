@@ -75,7 +75,7 @@ class ScoredTerms:
     def _inferred(self, terms: Tensor, score: ScorePairs) -> csr_array:
         graph = self._graph
         is_asked = torch.zeros_like(graph.lemma, dtype=torch.bool).index_fill_(0, terms, True)
-        candidates = Candidates(graph, self._reach, graph.ids([]), is_asked)
+        candidates = Candidates(graph, self._reach, graph.numbers([]), is_asked)
         best = Best(None, _INFERRED_FLOOR)
         Scan(candidates, score, self._scorer.admit).rank(best, _INFERRED_FLOOR)
         found = best.held()

@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import torch
 from scipy.sparse import csr_array
 
 from gpu_transit.lexicon.english import english
@@ -52,7 +53,7 @@ class Lookalikes:
         """`profiles` gives what some of the graph's terms are."""
         graph = classes.graph
         members = np.flatnonzero((graph.up.lengths() > 0).cpu().numpy())
-        spellings = graph.terms.take(members)
+        spellings = graph.phrases(torch.from_numpy(members))
         self._profiles = LazyRows((len(graph.terms), classes.size), profiles)
         self._groupings = parallel_map(lambda key: _Grouping(key, spellings, members, self._profiles, classes), _KEYS)
 

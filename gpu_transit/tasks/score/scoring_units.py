@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import torch
 
 from gpu_transit.batch.digest import digest
@@ -18,6 +19,7 @@ from gpu_transit.files.read import estimate_rows
 from gpu_transit.files.source import Source
 from gpu_transit.scoring.scorer import Scorer
 from gpu_transit.tasks.distributing import scoring_work
+from gpu_transit.taxonomy.finding import find_rows
 from gpu_transit.taxonomy.queries import Queries, stream_queries
 
 LEAST_ROWS = 1 << 18
@@ -40,29 +42,33 @@ class ScoredRows:
             "Scoring rows", size, scorer, lambda: partial(_score, scorer), partial(_ready), options
         )
         self._waiting: deque[tuple[Queries, np.ndarray]] = deque()
-        """The rows of the units that are under way, and those of them that have an unknown hyponym or hypernym."""
+        """The rows of the units that are under way, and the numbers of their hyponyms and hypernyms."""
         self.about = {"job": self._work.key() if job.is_shard else ""}
         self.tally = Counter[str]()
         self.kept: list[pa.Table] = []
 
     def __iter__(self) -> Iterator[Part]:
         for part in self._job.map(self._work, self._units()):
-            queries, unknown = self._waiting.popleft()
-            table = queries.table
-            others = [index for index, name in enumerate(table.column_names) if name.lower() != "score"]
-            table = table.select(others).append_column(
-                "score", self._filled_in(part.tables[0]["score"], queries, unknown)
-            )
+            queries, ends = self._waiting.popleft()
+            scores = self._filled_in(part.tables[0]["score"], queries, ends)
+            others = [index for index, name in enumerate(queries.table.column_names) if name.lower() != "score"]
+            table = queries.table.select(others).append_column("score", scores)
+            if all(ids is None for ids in queries.ids):
+                table = self._graph.with_ids(table, *torch.from_numpy(ends))
             self.tally.update(part.counts)
             self.kept.append(table if self._collect else table.schema.empty_table())
             yield Part([table], part.counts)
 
-    def _filled_in(self, scores: pa.ChunkedArray, queries: Queries, unknown: np.ndarray) -> pa.ChunkedArray:
+    def _filled_in(self, scores: pa.ChunkedArray, queries: Queries, ends: np.ndarray) -> pa.ChunkedArray:
         """Workers are sent only the numbers of terms, so the rows that have none are scored here."""
+        unknown = np.flatnonzero(ends.min(0, initial=0) < 0)
         if not len(unknown):
             return scores
-        hyponyms, hypernyms = (queries.terms[end].take(unknown).combine_chunks() for end in (0, -1))
-        by_words = self._scorer.score_phrases(hyponyms, hypernyms)
+        hyponyms, hypernyms = (
+            pc.coalesce(self._graph.phrases(torch.from_numpy(ends[end, unknown])), queries.terms[end].take(unknown))
+            for end in (0, -1)
+        )
+        by_words = self._scorer.score_phrases(hyponyms.combine_chunks(), hypernyms.combine_chunks())
         if by_words is None:
             return scores
         self.tally["scored_by_words"] += len(unknown)
@@ -77,8 +83,8 @@ class ScoredRows:
                 spellings = (array for column in queries.terms for array in string_bytes(column.combine_chunks()))
                 self.about["job"] = digest(self.about["job"], queries.table.column_names, *spellings)
             if self._job.shard.takes(number):
-                terms = np.stack([self._graph.ids(column).int().cpu().numpy() for column in queries.terms])
-                self._waiting.append((queries, np.flatnonzero((terms[0] < 0) | (terms[-1] < 0))))
+                terms = np.stack([column.int().cpu().numpy() for column in find_rows(self._graph, queries)])
+                self._waiting.append((queries, terms[[0, -1]]))
                 yield Unit(digest(terms.shape, terms.ravel()), len(queries.table), terms)
 
 

@@ -9,6 +9,7 @@ from gpu_transit.files.preview import Preview
 from gpu_transit.files.sheet import SheetParts
 from gpu_transit.taxonomy.formats.format import Format
 from gpu_transit.taxonomy.formats.headerless import Headerless
+from gpu_transit.taxonomy.hierarchy import OTHER_RELATION
 
 _TEXT = Headerless(
     width=5,
@@ -19,10 +20,13 @@ _TEXT = Headerless(
 
 def _read(preview: Preview) -> SheetParts:
     sheet, tables = _TEXT.read(preview)
-    rows = pa.concat_tables(table.filter(pc.equal(pc.utf8_lower(table["relation"]), "/r/isa")) for table in tables)
+    parts = [(len(table), table.filter(pc.equal(pc.utf8_lower(table["relation"]), "/r/isa"))) for table in tables]
+    rows = pa.concat_tables(is_a for _, is_a in parts)
+    others = sum(size for size, _ in parts) - len(rows)
     terms = _terms(pa.chunked_array([*rows["start"].chunks, *rows["end"].chunks], pa.string()))
     edges = pa.table({"hyponym": terms[: len(rows)], "hypernym": terms[len(rows) :], "weight": _weights(rows["info"])})
-    return SheetParts(replace(sheet, locate=lambda row: f"/r/IsA row {row + 1}"), iter([edges]))
+    left_out = {OTHER_RELATION: others} if others else {}
+    return SheetParts(replace(sheet, error_in=None, left_out=left_out), iter([edges]))
 
 
 def _terms(uris: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -42,4 +46,4 @@ def _weights(info: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(is_voted_down, "0", weight)
 
 
-FORMAT = Format("ConceptNet", _TEXT.recognises, _read)
+FORMAT = Format("ConceptNet", _TEXT.recognises, _read, is_mined=True)

@@ -3,28 +3,56 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from gpu_transit.files.preview import Preview
-from gpu_transit.files.sheet import SheetParts, Writer
+from gpu_transit.files.sheet import SheetParts
+from gpu_transit.files.source import Source
+from gpu_transit.taxonomy.hierarchy import Hierarchy
+from gpu_transit.taxonomy.outline import Outline
 
 ENDS = "hyponym", "hypernym"
-RESOURCE_COLUMNS = "hyponym_resource", "hypernym_resource"
-"""What each end was in the RDF that it came from, as JSON: its IRI, label, language, and if it is an individual."""
+ID_COLUMNS = "hyponym_id", "hypernym_id"
+
+
+class Document(NamedTuple):
+    """A source as it was when it was read."""
+
+    format: str
+    name: str
+    content: bytes
+    address: str
+    """What its relative IRIs were resolved against."""
+    # For a table: how it was read, and the name of its column of ids.
+    columns: list[str] | None = None
+    header: bool | None = None
+    id_column: str = ""
+
+    def open(self) -> Source:
+        return Source(self.name, held=self.content)
 
 
 @dataclass(frozen=True)
 class Format:
     name: str
-    recognises: Callable[[Preview], bool]
-    read: Callable[[Preview], SheetParts]
-    """Gives columns whose names say which is the hyponym, the hypernym and any count."""
+    recognises: Callable[[Preview], bool] = lambda preview: False
+    """A layout of tables need not: its header shows it."""
+    read: Callable[[Preview], SheetParts | Hierarchy] | None = None
+    """A table has columns whose names say which is the hyponym, the hypernym and any count."""
     takes_columns: bool = False
     """Whether those columns are the file's own, so that `--columns` may say otherwise."""
+    is_any_table: bool = False
+    """Whether they may be called anything, so that the rules for any table apply."""
     has_lookalikes: bool = False
     """Whether a plain table can pass for it. A file that WordNet contradicts is then refused."""
-    has_resources: bool = False
-    """Whether `read` also gives the `RESOURCE_COLUMNS`."""
-    writer_for: Callable[[Path], Writer | None] | None = None
-    """Its writer, if a file's name asks for this format."""
-    usual_endings: tuple[str, ...] = ()
-    """To suggest for an output."""
+    is_mined: bool = False
+
+    endings: tuple[str, ...] = ()
+    """Of the outputs that ask for it."""
+    write: Callable[[Outline, Path], None] | None = None
+    holds_only_whole: bool = False
+    """Whether it cannot hold some edges apart from their taxonomy."""
+    own_endings: tuple[str, ...] = ()
+    """Of the outputs that give a source back in it, beside the source's own ending."""
+    amend: Callable[[Document, Outline, Path, Any], None] | None = None
+    """Writes a source to a stream, with nothing changed but for the new links."""

@@ -32,7 +32,7 @@ class Headerless:
                 continue
             below_titles = list(dropwhile(lambda row: is_title(row[1]), layout.rows(preview.lines)))
             rows = [[cell.strip() for cell in cells] for _, cells in below_titles if len(cells) == layout.width]
-            if not rows or preview.is_header(rows[0]):
+            if not rows or preview.is_header(rows[0], rows[1:]):
                 continue
             is_wider = any(any(row[self.width :]) for row in rows)  # a spreadsheet may add empty columns
             if not is_wider and self.fits(rows):

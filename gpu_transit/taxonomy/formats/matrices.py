@@ -13,7 +13,7 @@ from gpu_transit.files.numbers import is_usable
 from gpu_transit.files.sheet import Sheet
 from gpu_transit.lexicon.terms import as_strings, number_terms
 from gpu_transit.taxonomy.edge_rows import EdgeRows, check_size, normalised_terms
-from gpu_transit.taxonomy.roles import Reading
+from gpu_transit.taxonomy.request import Reading
 
 
 def matrix_rows(matrix: Any, terms: Iterable[str] | None, keep_case: bool) -> EdgeRows:
@@ -55,7 +55,7 @@ def numbered_rows(
         low, high = (terms[end].as_py() for end in ends[:, unusable][:, 0].tolist())
         raise InputError(f"In {name}, the count of {low} → {high} is missing or is not a positive number. Mend it.")
     sheet = Sheet(pa.table({"term": terms}), f"the terms of {name}")
-    return EdgeRows(name, normalised_terms(sheet, [0], keep_case, "Shorten it"), counts, reading, ends)
+    return EdgeRows(name, normalised_terms(sheet, 0, keep_case, "Shorten it"), counts, reading, ends)
 
 
 class Entries(NamedTuple):

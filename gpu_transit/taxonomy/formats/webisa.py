@@ -20,4 +20,4 @@ _TEXT = Headerless(
     leading_names=("id", "instance", "class", "frequency", "pidspread", "pldspread"),
     fits=lambda rows: any(map(_is_tuple, rows)),
 )
-FORMAT = Format("WebIsA", _TEXT.recognises, _TEXT.read, takes_columns=True)
+FORMAT = Format("WebIsA", _TEXT.recognises, _TEXT.read, takes_columns=True, is_mined=True)

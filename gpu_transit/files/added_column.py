@@ -1,0 +1,93 @@
+"""Give a table's file back as it was, with one more column. An earlier column of that name is filled anew."""
+
+import codecs
+import csv
+import io
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from gpu_transit.files import formulas, workbook
+from gpu_transit.files.json_lines import write_json_lines
+from gpu_transit.files.layout import Layout
+from gpu_transit.files.parquet import is_parquet, write_parquet
+from gpu_transit.files.preview import Preview
+from gpu_transit.files.sheet import Sheet
+
+
+class AddedColumn(NamedTuple):
+    name: str
+    key: int
+    """The column by whose text a row is known."""
+    cells: Mapping[str, str]
+    """By that text. Other rows get an empty one."""
+
+    def place(self, header: list[str] | None, width: int) -> int:
+        return header.index(self.name) if header and self.name in header else width
+
+
+def write_with_column(preview: Preview, sheet: Sheet, added: AddedColumn, stream: Any) -> None:
+    """`sheet` is what was read from the preview's file."""
+    if sheet.layout is None:
+        _write_records(preview, sheet, added, stream)
+    elif preview.file is preview.original:
+        stream.write(_as_text(preview, sheet.layout, added))
+    else:
+        stream.write(_as_workbook(preview, sheet.layout, added))
+
+
+def _write_records(preview: Preview, sheet: Sheet, added: AddedColumn, stream: Any) -> None:
+    cells = pa.array([added.cells.get(key.strip()) for key in sheet.text(added.key).to_pylist()], pa.string())
+    table = sheet.table.select([name for name in sheet.table.column_names if name != added.name])
+    table = table.append_column(added.name, cells)
+    writer = write_parquet if is_parquet(preview.head) else write_json_lines
+    with writer(stream, table.schema) as append:
+        append(table)
+
+
+def _new_cells(lines: list[str], layout: Layout, added: AddedColumn) -> Iterator[tuple[int, list[str], str]]:
+    """For the header and each row: the line that it ends on, its cells, and its new one."""
+    for line, cells in layout.rows(lines):
+        if line > layout.skip:
+            key = cells[added.key].strip()
+            yield line, cells, added.cells.get(key) or added.cells.get(key.removeprefix("'"), "")
+        elif line == layout.skip and layout.header:
+            yield line, cells, added.name
+
+
+def _as_text(preview: Preview, layout: Layout, added: AddedColumn) -> bytes:
+    lines = io.StringIO(preview.file.decoded(), newline="").readlines()
+    place = added.place(layout.header, layout.width)
+    for line, cells, cell in list(_new_cells(lines, layout, added)):
+        if layout.guards_formulas:
+            [cell] = formulas.guarded_names([cell])
+        text = lines[line - 1].rstrip("\r\n")
+        ending = lines[line - 1].removeprefix(text)
+        if place == layout.width:
+            lines[line - 1] = text + _joined(["", cell], layout) + ending
+        else:
+            first_line = line - "".join(cells).count("\n")
+            lines[first_line - 1 : line] = [""] * (line - first_line + 1)
+            lines[line - 1] = _joined([*cells[:place], cell, *cells[place + 1 :]], layout) + ending
+    return "".join(lines).encode("utf-8-sig" if preview.head.startswith(codecs.BOM_UTF8) else "utf-8")
+
+
+def _joined(cells: list[str], layout: Layout) -> str:
+    if not layout.quoted:
+        return layout.delimiter.join(cells)
+    text = io.StringIO()
+    csv.writer(text, delimiter=layout.delimiter).writerow(cells)
+    return text.getvalue().removesuffix("\r\n")
+
+
+def _as_workbook(preview: Preview, layout: Layout, added: AddedColumn) -> bytes:
+    from openpyxl import load_workbook
+
+    book = load_workbook(io.BytesIO(preview.original.content()), rich_text=True)
+    sheet = book[workbook.main_sheet(workbook.read_sheets(preview.original), preview.is_header)]
+    place = added.place(layout.header, layout.width)
+    lines = io.StringIO(preview.file.decoded(), newline="").readlines()
+    for line, _, cell in _new_cells(lines, layout, added):
+        workbook.fill(sheet.cell(line, place + 1), cell or None)
+    return workbook.saved(book)

@@ -1,0 +1,136 @@
+"""JSON with lists of records, at any depth, that are the rows of a table: of ids and parents, or of edges."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from gpu_transit.errors import InputError
+from gpu_transit.files.json_documents import as_json, read_json
+from gpu_transit.files.preview import Preview
+from gpu_transit.files.sheet import Sheet, SheetParts
+from gpu_transit.files.write import opened_for_writing
+from gpu_transit.taxonomy.columns import gives_edges, header_roles
+from gpu_transit.taxonomy.formats.format import Document, Format
+from gpu_transit.taxonomy.formats.parents import ancestors_of, inferred_ancestors
+from gpu_transit.taxonomy.marks import INFERRED_ANCESTORS
+from gpu_transit.taxonomy.outline import Entry, Outline, identifier
+
+Record = dict[str, Any]
+
+
+def containers(value: Any) -> Iterator[Any]:
+    """Every list and object in it, each before what it holds."""
+    waiting = [value]
+    while waiting:
+        found = waiting.pop()
+        if isinstance(found, dict | list):
+            yield found
+            waiting += reversed(found.values() if isinstance(found, dict) else found)
+
+
+def as_text(value: Any) -> str:
+    """An object stands for its id, and a list's items are joined by bars."""
+    if isinstance(value, list):
+        return "|".join(as_text(item) for item in value if not isinstance(item, list))
+    if isinstance(value, dict):
+        return as_text(value.get("id"))
+    return "" if value is None else str(value)
+
+
+def _records(value: Any) -> list[Record]:
+    """Those of the lists whose keys give edges, and any record above such a list that is the parent in it."""
+    verdicts: dict[tuple[str, ...], bool] = {}
+
+    def is_table(found: Any) -> bool:
+        if not (isinstance(found, list) and found and all(isinstance(item, dict) for item in found)):
+            return False
+        keys = tuple(dict.fromkeys(key for item in found for key in item))
+        if keys not in verdicts:
+            verdicts[keys] = gives_edges(header_roles(keys))
+        return verdicts[keys]
+
+    records: dict[int, Record] = {}
+    for found in containers(value):
+        if is_table(found):
+            records |= {id(record): record for record in found}
+        elif isinstance(found, dict) and "id" in found and is_table(found.get("children")):
+            records[id(found)] = found
+    return list(records.values())
+
+
+def _are_rows(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(row, list) and len(row) == len(value[0]) for row in value)
+
+
+def _numbered(row: list[Any]) -> Record:
+    return {str(column): cell for column, cell in enumerate(row)}
+
+
+def _recognises(preview: Preview) -> bool:
+    return preview.json is not None and (_are_rows(preview.json) or bool(_records(preview.json)))
+
+
+def _read(preview: Preview) -> SheetParts:
+    name = preview.file.name
+    has_header = not _are_rows(preview.json)
+    records = _records(preview.json) if has_header else list(map(_numbered, preview.json))
+    keys = dict.fromkeys(key for record in records for key in record)
+    try:
+        table = pa.table({key: [as_text(record.get(key)) for record in records] for key in keys})
+    except UnicodeError:
+        raise InputError(f"{name} has an escape that is half of a character. Mend it.") from None
+    return SheetParts(Sheet(pa.table({}), name, has_header), iter([table]))
+
+
+def record_of(entry: Entry) -> Record:
+    """All but its links to parents."""
+    concept = entry.concept
+    details = {
+        "synonyms": concept.all_synonyms(),
+        "definition": concept.definition,
+        INFERRED_ANCESTORS: ancestors_of(entry),
+    }
+    return {"id": identifier(concept), "name": concept.name} | {key: value for key, value in details.items() if value}
+
+
+def mark(record: Record, ancestors: list[Any] | None) -> None:
+    record.pop(INFERRED_ANCESTORS, None)
+    if ancestors:
+        record[INFERRED_ANCESTORS] = ancestors
+
+
+def _write(outline: Outline, out: Path) -> None:
+    records = []
+    for entry in outline.entries():
+        for parent in [identifier(link.high) for link in entry.parents] or [""]:
+            records.append(record_of(entry) | {"parent_id": parent or None})
+            entry = entry._replace(inferred=[])
+    with opened_for_writing(out) as stream:
+        stream.write(as_json(records))
+
+
+def _amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
+    value = read_json(document.open())
+    records = _records(value)
+    as_written = {as_text(record.get(document.id_column)).strip(): record.get(document.id_column) for record in records}
+    ancestors = inferred_ancestors(new)
+    for record in records:
+        found = ancestors.get(as_text(record.get(document.id_column)).strip(), [])
+        mark(record, [as_written.get(one, one) for one in found])
+    stream.write(as_json(value, like=document.open()))
+
+
+FORMAT = Format(
+    "JSON records",
+    _recognises,
+    _read,
+    takes_columns=True,
+    is_any_table=True,
+    endings=(".json",),
+    write=_write,
+    holds_only_whole=True,
+    own_endings=(".json",),
+    amend=_amend,
+)

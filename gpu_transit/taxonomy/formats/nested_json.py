@@ -1,0 +1,157 @@
+"""JSON in which a concept holds its children: as records in a list, or as the keys of an object."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gpu_transit.errors import InputError
+from gpu_transit.files.json_documents import as_json, read_json
+from gpu_transit.files.preview import Preview
+from gpu_transit.files.write import opened_for_writing
+from gpu_transit.taxonomy.columns import DETAILS, find_roles
+from gpu_transit.taxonomy.concepts import tidied
+from gpu_transit.taxonomy.formats.format import Document, Format
+from gpu_transit.taxonomy.formats.json_records import Record, as_text, containers, mark, record_of
+from gpu_transit.taxonomy.formats.parents import inferred_ancestors
+from gpu_transit.taxonomy.formats.paths import give_back, path_text
+from gpu_transit.taxonomy.hierarchy import INFERRED, Builder, Hierarchy
+from gpu_transit.taxonomy.marks import INFERRED_ANCESTORS
+from gpu_transit.taxonomy.outline import Outline
+
+MAX_DEPTH = 200
+
+_KEYS = {
+    "id": ["id", "code", "key", "uri", "iri"],
+    "name": ["name", "label", "pref label", "title", "term", "text", "category"],
+    "children": [
+        *("children", "child", "subcategories", "sub categories", "subclasses", "sub classes", "subtopics", "subs"),
+        *("narrower", "hyponyms", "categories", "items", "nodes", "terms"),
+    ],
+    **DETAILS,
+}
+
+
+class _Node(NamedTuple):
+    id: str
+    name: str
+    parent: str | None
+    record: Record
+    """Empty if it is only a name."""
+
+
+@cache
+def _roles(keys: tuple[str, ...]) -> dict[str, str]:
+    return {role: keys[place] for role, place in find_roles(keys, _KEYS).items()}
+
+
+def _get(record: Record, role: str) -> Any:
+    return record.get(_roles(tuple(record)).get(role, ""))
+
+
+def _is_record(value: Any) -> bool:
+    return isinstance(value, dict) and any(isinstance(_get(value, role), str | int) for role in ("name", "id"))
+
+
+def _has_records(value: Any) -> bool:
+    return any(_is_record(found) and _get(found, "children") for found in containers(value))
+
+
+def _nodes(value: Any, left_out: Counter[str]) -> Iterator[_Node]:
+    """Each before its children. One without an id has its path for one."""
+    has_records = _has_records(value)
+    waiting: list[tuple[Any, str | None, tuple[str, ...]]] = [(value, None, ())]
+    while waiting:
+        found, parent, path = waiting.pop()
+        if isinstance(found, list):
+            waiting += ((item, parent, path) for item in reversed(found))
+        elif has_records and _is_record(found):
+            name = tidied(as_text(_get(found, "name")))
+            node = _Node(as_text(_get(found, "id")).strip() or path_text((*path, name)), name, parent, found)
+            yield node
+            children = _get(found, "children")
+            left_out["list of other records"] += sum(
+                _is_other_list(one) for one in found.values() if one is not children
+            )
+            waiting.append((children, node.id, (*path, name)))
+        elif isinstance(found, dict) and has_records:  # a wrapper, or records by their keys
+            waiting += ((item, parent, path) for item in reversed(found.values()) if isinstance(item, dict | list))
+        elif isinstance(found, dict) or (isinstance(found, str) and parent is not None):
+            for key, children in found.items() if isinstance(found, dict) else [(found, None)]:
+                own_path = (*path, tidied(key))
+                yield _Node(path_text(own_path), own_path[-1], parent, {})
+                waiting.append((children, path_text(own_path), own_path))
+
+
+def _is_other_list(value: Any) -> bool:
+    return isinstance(value, list) and any(map(_is_record, value))
+
+
+def _is_list_of_children(value: Any) -> bool:
+    """As in {"animal": ["dog"], "dog": ["poodle"]}, where a name is one concept wherever it stands."""
+    lists = value.values() if isinstance(value, dict) else [None]
+    return all(isinstance(names, list) and all(isinstance(name, str) for name in names) for names in lists)
+
+
+def _read(preview: Preview) -> Hierarchy:
+    builder = Builder(preview.file.name)
+    if _is_list_of_children(preview.json):
+        for parent, children in preview.json.items():
+            for child in children:
+                builder.link(tidied(child), tidied(parent))
+        return builder.finish()
+    if not _has_records(preview.json) and not _is_only_names(preview.json):
+        problem = "this JSON has no records with parents or children. Give each a name, and a parent_id or children."
+        raise preview.file.error_at(1, problem)
+    for node in _nodes(preview.json, builder.left_out):
+        synonyms = _get(node.record, "synonyms") or []
+        synonyms = list(map(as_text, synonyms)) if isinstance(synonyms, list) else as_text(synonyms).split("|")
+        builder.describe(node.id, node.name, synonyms, definition=tidied(as_text(_get(node.record, "definition"))))
+        builder.left_out[INFERRED] += len(node.record.get(INFERRED_ANCESTORS) or ())
+        if node.parent is not None:
+            builder.link(node.id, node.parent)
+    return builder.finish()
+
+
+def _is_only_names(value: Any) -> bool:
+    """Whether each key holds nothing but the names under it."""
+    objects = (found for found in containers(value) if isinstance(found, dict))
+    return all(isinstance(held, dict | list | None) for found in objects for held in found.values())
+
+
+def _write(outline: Outline, out: Path) -> None:
+    roots: list[Record] = []
+    above: list[Record] = []
+    for path in outline.paths("Nested JSON"):
+        if len(path) > MAX_DEPTH:
+            raise InputError(f"Nested JSON holds up to {MAX_DEPTH} levels, and there are more. Write .json.")
+        above[len(path) - 1 :] = [record_of(path[-1])]
+        (above[-2].setdefault("children", []) if len(above) > 1 else roots).append(above[-1])
+    with opened_for_writing(out) as stream:
+        stream.write(as_json(roots))
+
+
+def _amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
+    value = read_json(document.open())
+    if not _has_records(value):
+        give_back(document, new, out, stream)
+        return
+    nodes = list(_nodes(value, Counter()))
+    as_written = {node.id: _get(node.record, "id") or node.id for node in nodes}
+    ancestors = inferred_ancestors(new)
+    for node in nodes:
+        mark(node.record, [as_written[one] for one in ancestors.get(node.id, ())])
+    stream.write(as_json(value, like=document.open()))
+
+
+FORMAT = Format(
+    "nested JSON",
+    lambda preview: preview.json is not None,
+    _read,
+    endings=(".nested.json",),
+    write=_write,
+    holds_only_whole=True,
+    own_endings=(".json",),
+    amend=_amend,
+)

@@ -1,0 +1,151 @@
+"""OBO flat files. fastobo reads them. New links are put in as lines, so that the rest of a file stays as it is."""
+
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from gpu_transit.files.preview import Preview
+from gpu_transit.files.source import Source
+from gpu_transit.files.write import opened_for_writing
+from gpu_transit.taxonomy.concepts import Concept, tidied
+from gpu_transit.taxonomy.formats.format import Document, Format
+from gpu_transit.taxonomy.hierarchy import OTHER_LINK, Builder, Hierarchy
+from gpu_transit.taxonomy.outline import Entry, Link, Outline, identifier
+
+PURL = "http://purl.obolibrary.org/obo/"
+SOURCE = "gpu-transit"
+
+_OUR_LINE = rf'(?m)^is_a:.*\{{.*source="{SOURCE}".*\n'
+_HELD_PER_BYTE = 10
+
+
+def as_iri(identifier: str) -> str:
+    """What the OBO Foundry makes of a prefixed id. Empty for any other."""
+    match = re.fullmatch(r"([A-Za-z]\w*):(\w[\w.-]*)", identifier, re.ASCII)
+    return f"{PURL}{match[1]}_{match[2]}" if match else ""
+
+
+def _recognises(preview: Preview) -> bool:
+    first_stanza = rb"(?m)^(\xef\xbb\xbf)?\[(Term|Typedef)\][ \t\r]*\n\s*\w+:"
+    return bool(re.match(rb"(\xef\xbb\xbf)?\s*format-version:", preview.head) or re.search(first_stanza, preview.head))
+
+
+def _frames(file: Source) -> Iterator[Any]:
+    import fastobo
+
+    text = file.decoded(_HELD_PER_BYTE) + "\n"
+    try:
+        yield from fastobo.iter(io.BytesIO(text.encode()), threads=1)
+    except SyntaxError as error:
+        raise file.error_at(
+            error.lineno, f"this is not valid OBO ({error.msg}). Mend it, or export it again."
+        ) from None
+
+
+def _read(preview: Preview) -> Hierarchy:
+    from fastobo.term import TermFrame
+
+    builder = Builder(preview.file.name)
+    for frame in _frames(preview.file):
+        if isinstance(frame, TermFrame):
+            _read_term(frame, builder)
+        elif type(frame).__name__ == "InstanceFrame":  # whose clauses fastobo does not give
+            builder.left_out["stanza of an instance"] += 1
+    return builder.finish()
+
+
+def _read_term(frame: Any, builder: Builder) -> None:
+    term = _id(frame.id)
+    synonyms = []
+    builder.describe(term, iri=as_iri(term))
+    for clause in frame:
+        match clause.raw_tag():
+            case "name":
+                builder.describe(term, clause.name)
+            case "def":
+                builder.describe(term, definition=tidied(clause.definition))
+            case "synonym" if clause.synonym.scope == "EXACT":
+                synonyms.append(clause.synonym.desc)
+            case "is_obsolete" if clause.obsolete:
+                builder.deprecate(term)
+            case "is_a":
+                notes = {str(one.key): one.value for one in clause.qualifiers or ()}
+                builder.link(term, _id(clause.term), notes.get("count"), is_inferred=notes.get("source") == SOURCE)
+            case "intersection_of" if clause.typedef is None:
+                builder.link(term, _id(clause.term))
+            case "union_of":
+                builder.link(_id(clause.term), term)
+            case "relationship" | "intersection_of" | "equivalent_to":
+                builder.left_out[OTHER_LINK] += 1
+    builder.describe(term, synonyms=synonyms)
+
+
+def _id(parsed: Any) -> str:
+    return f"{parsed.prefix}:{parsed.local}" if hasattr(parsed, "prefix") else str(parsed)
+
+
+def _written_id(concept: Concept) -> str:
+    text = identifier(concept)
+    if match := re.fullmatch(rf"{PURL}([A-Za-z]+)_(\w+)", text):
+        return f"{match[1]}:{match[2]}"
+    if re.fullmatch(r"https?://[\w./#%~-]+|[A-Za-z]\w*:[\w.-]+", text, re.ASCII):
+        return text
+    return re.sub(r"[^\w.-]", r"\\\g<0>", text)
+
+
+def _quoted(text: str) -> str:
+    """fastobo misreads a backslash just before the closing mark."""
+    escaped = re.sub(r'["\\]', r"\\\g<0>", tidied(text))
+    return f'"{escaped} "' if text.endswith("\\") else f'"{escaped}"'
+
+
+def _is_a(link: Link, parent_id: str) -> str:
+    notes = {key: str(value).lower() for key, value in link.notes.items() if key not in ("inferred", "via")}
+    if link.is_inferred:
+        notes = {"is_inferred": "true", "source": SOURCE, **notes}
+    qualifiers = ", ".join(f"{key}={_quoted(value)}" for key, value in notes.items())
+    trailer = f" {{{qualifiers}}}" if notes else ""
+    return f"is_a: {parent_id}{trailer} ! {link.high.name}"
+
+
+def _stanza(entry: Entry) -> list[str]:
+    concept = entry.concept
+    name = re.sub(r'[\\!{}"]', r"\\\g<0>", concept.name)
+    lines = ["", "[Term]", f"id: {_written_id(concept)}", f"name: {name}"]
+    if concept.definition:
+        lines.append(f"def: {_quoted(concept.definition)} []")
+    lines += [f"synonym: {_quoted(synonym)} EXACT []" for synonym in concept.all_synonyms()]
+    return lines + [_is_a(link, _written_id(link.high)) for link in (*entry.parents, *entry.inferred)]
+
+
+def _write(outline: Outline, out: Path) -> None:
+    with opened_for_writing(out) as stream:
+        stream.write(b"format-version: 1.4\nontology: taxonomy\n")
+        for entry in outline.entries():
+            stream.write("".join(f"{line}\n" for line in _stanza(entry)).encode())
+
+
+def _amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
+    """A concept's new lines follow its own `is_a`. Those of an earlier run go."""
+    text = re.sub(_OUR_LINE, "", document.open().decoded())
+    newline = "\r\n" if "\r\n" in text else "\n"
+    added = {entry.concept.id: entry.inferred for entry in new.entries() if entry.inferred}
+    stanzas = re.split(r"(?m)^(?=\[)", text)
+    written_ids = [re.search(r"(?m)^id:[ \t]*((\\.|[^\s!{])+)", stanza) for stanza in stanzas]
+    as_written = {re.sub(r"\\(.)", r"\1", match[1]): match[1] for match in written_ids if match}
+
+    def lines(links: list[Link]) -> str:
+        return "".join(newline + _is_a(link, as_written.get(link.high.id) or _written_id(link.high)) for link in links)
+
+    for stanza, match in zip(stanzas, written_ids, strict=True):
+        links = added.pop(re.sub(r"\\(.)", r"\1", match[1]), []) if match and stanza.startswith("[Term]") else []
+        ends = [line.end() for line in re.finditer(r"(?m)^is_a:[^\r\n]*", stanza)]
+        place = ends[-1] if ends else len(stanza.rstrip())
+        stream.write((stanza[:place] + lines(links) + stanza[place:]).encode())
+    for links in added.values():  # a member of a union need not have a stanza
+        stream.write(f"{newline}[Term]{newline}id: {_written_id(links[0].low)}{lines(links)}{newline}".encode())
+
+
+FORMAT = Format("OBO", _recognises, _read, endings=(".obo",), write=_write, own_endings=(".obo",), amend=_amend)

@@ -1,0 +1,130 @@
+"""OBO graph JSON: lists of nodes and of edges."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gpu_transit.errors import InputError
+from gpu_transit.files.json_documents import as_json, read_json
+from gpu_transit.files.preview import Preview
+from gpu_transit.files.write import opened_for_writing
+from gpu_transit.taxonomy.concepts import Concept, tidied
+from gpu_transit.taxonomy.formats.format import Document, Format
+from gpu_transit.taxonomy.formats.rdf.vocabulary import OURS
+from gpu_transit.taxonomy.hierarchy import OTHER_LINK, Builder, Hierarchy
+from gpu_transit.taxonomy.outline import Link, Outline, identifier
+from gpu_transit.taxonomy.relations import Meaning, meaning_of
+
+
+class _Value(msgspec.Struct):
+    pred: str = ""
+    val: str = ""
+
+
+class _Meta(msgspec.Struct, rename="camel"):
+    definition: _Value | None = None
+    synonyms: list[_Value] = []
+    deprecated: bool = False
+    basic_property_values: list[_Value] = []
+
+
+class _Node(msgspec.Struct):
+    id: str
+    lbl: str | None = None
+    type: str | None = None
+    meta: _Meta | None = None
+
+
+class _Edge(msgspec.Struct):
+    sub: str
+    pred: str
+    obj: str
+    meta: _Meta | None = None
+
+    def notes(self) -> dict[str, str]:
+        values = self.meta.basic_property_values if self.meta else []
+        return {one.pred.removeprefix(OURS): one.val for one in values if one.pred.startswith(OURS)}
+
+
+class _Definition(msgspec.Struct, rename="camel"):
+    defined_class_id: str
+    genus_ids: list[str] = []
+
+
+class _Graph(msgspec.Struct, rename="camel"):
+    nodes: list[_Node] = []
+    edges: list[_Edge] = []
+    logical_definition_axioms: list[_Definition] = []
+
+
+def _recognises(preview: Preview) -> bool:
+    return isinstance(preview.json, dict) and isinstance(preview.json.get("graphs"), list)
+
+
+def _read(preview: Preview) -> Hierarchy:
+    try:
+        graphs = msgspec.convert(preview.json["graphs"], list[_Graph])
+    except msgspec.ValidationError as error:
+        raise InputError(f"{preview.file.name} is not a valid OBO graph: {error}. Export it again.") from None
+    builder = Builder(preview.file.name)
+    for graph in graphs:
+        for node in graph.nodes:
+            if node.type != "PROPERTY":
+                _describe(node, builder)
+        for edge in graph.edges:
+            if meaning_of(edge.pred) is Meaning.UP:
+                builder.link(edge.sub, edge.obj, edge.notes().get("count"), is_inferred="inferred" in edge.notes())
+            else:
+                builder.left_out[OTHER_LINK] += 1
+        for axiom in graph.logical_definition_axioms:
+            for genus in axiom.genus_ids:
+                builder.link(axiom.defined_class_id, genus)
+    return builder.finish()
+
+
+def _describe(node: _Node, builder: Builder) -> None:
+    meta = node.meta or _Meta()
+    synonyms = [synonym.val for synonym in meta.synonyms if synonym.pred == "hasExactSynonym"]
+    builder.describe(
+        node.id, node.lbl or "", synonyms, definition=tidied(meta.definition.val) if meta.definition else ""
+    )
+    if meta.deprecated:
+        builder.deprecate(node.id)
+
+
+def _node(concept: Concept) -> dict[str, Any]:
+    meta: dict[str, Any] = {}
+    if concept.definition:
+        meta["definition"] = {"val": concept.definition}
+    if concept.synonyms:
+        meta["synonyms"] = [{"pred": "hasExactSynonym", "val": synonym} for synonym in concept.all_synonyms()]
+    return {"id": identifier(concept), "lbl": concept.name, "type": "CLASS"} | ({"meta": meta} if meta else {})
+
+
+def _edge(link: Link) -> dict[str, Any]:
+    edge: dict[str, Any] = {"sub": identifier(link.low), "pred": "is_a", "obj": identifier(link.high)}
+    values = [{"pred": OURS + key, "val": "true" if value is True else str(value)} for key, value in link.notes.items()]
+    return edge | {"meta": {"basicPropertyValues": values}} if values else edge
+
+
+def _write(outline: Outline, out: Path) -> None:
+    nodes = [_node(entry.concept) for entry in outline.entries()]
+    graph = {"id": f"{OURS}taxonomy", "meta": {}, "nodes": nodes, "edges": list(map(_edge, outline.links()))}
+    with opened_for_writing(out) as stream:
+        stream.write(as_json({"graphs": [graph]}))
+
+
+def _amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
+    """The new edges follow those of the first graph. Those of an earlier run go."""
+    value = read_json(document.open())
+    for graph in value["graphs"]:
+        if "edges" in graph:
+            graph["edges"] = [edge for edge in graph["edges"] if "inferred" not in msgspec.convert(edge, _Edge).notes()]
+    value["graphs"][0].setdefault("edges", []).extend(map(_edge, new.links()))
+    stream.write(as_json(value, like=document.open()))
+
+
+FORMAT = Format(
+    "an OBO graph", _recognises, _read, endings=(".obo.json",), write=_write, own_endings=(".json",), amend=_amend
+)

@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 import pyarrow.parquet
-from bench import long_runs, report
+from bench import long_runs, reading, report
 from bench.process import MEMORY, gpu_transit, measure, write_without_header
 from bench.text import extraction
 
@@ -178,6 +178,8 @@ def main() -> None:
         if args.text:
             results["others"] |= extraction(args.text, Path(folder), args.device, args.peer, args.repeats)
         results["others"] |= bench.start_up()
+        if not args.only_complete:
+            results["others"] |= reading.loading(Path(folder), args.seed)
         results["complete"] = cases = [bench.complete(bench.name, bench.teacher)]
         if not args.only_complete:
             results["others"] |= bench.questions(bench.name, bench.teacher, FORWARD, text=True)

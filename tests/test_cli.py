@@ -95,7 +95,7 @@ def test_bad_input_exits_2_with_one_message_and_keeps_the_output(tmp_path):
         ({"precision": 0.9}, "Label a sheet"),
         ({"precision": 0.9, "top": 5}, "Pass one of them"),
         ({"out": "missing/folder/o.tsv"}, "cannot be written"),
-        ({"out": "o.xlsx"}, "unknown format"),
+        ({"out": "o.docx"}, "unknown format"),
         ({"out": gt.EXAMPLE}, "also an input"),
     ],
 )

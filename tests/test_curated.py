@@ -25,7 +25,7 @@ TREE = [
         (as_table(TREE, PAIR), {}, "curated, by its shape"),
         (as_table([(*edge, 1) for edge in TREE]), {}, "curated, by its shape"),
         (as_table([(*edge, 2) for edge in TREE]), {}, "mined, by its counts"),
-        (as_table([*TREE, ("dog", "poodle")], PAIR), {}, "mined, by its edges that run both ways"),
+        (as_table([*TREE, ("dog", "poodle")], PAIR), {}, "mined, by its cycles"),
         (as_table([("a", "b"), ("a", "c"), ("a", "d")], PAIR), {}, "mined, by its many parents"),
         (as_table([("a", "b"), ("a", "c"), ("a", "d")], ["id", "parent_id"]), {}, "curated, by its format"),
         (as_table(TREE, PAIR), {"curated": False}, "mined, as you asked"),
@@ -45,9 +45,12 @@ def test_edges_hold_and_drift_is_still_caught(device):
     result = gt.complete(graph)
     assert set(rows_of(result.edges, *PAIR)) >= {("poodle", "mammal"), ("dog", "animal"), ("sparrow", "animal")}
     assert "profession" not in result.edges["hypernym"].to_pylist()
-    assert result.weak_edges.to_pylist()[0] == dict(
-        hyponym="scientist", hypernym="profession", rejected=2, inferences=2
-    )
+    assert result.weak_edges.to_pylist()[0] == {
+        "hyponym": "scientist",
+        "hypernym": "profession",
+        "rejected": 2,
+        "inferences": 2,
+    }
 
     found = gt.ancestors(graph, "zorblat", threshold=0.5)
     assert rows_of(found, "hypernym", "steps")[0] == ("dog", 1)

@@ -193,10 +193,10 @@ def test_columns_is_recommended_only_for_the_main_taxonomy(tmp_path, content):
 
 
 @pytest.mark.parametrize(
-    "ending", ["tsv", "csv", "parquet", "jsonl", "TSV.GZ", "csv.bz2", "tsv.zst", "jsonl.xz", "parquet.gz"]
+    "ending", ["tsv", "csv", "parquet", "jsonl", "TSV.GZ", "csv.bz2", "tsv.zst", "jsonl.xz", "parquet.gz", "xlsx"]
 )
 def test_what_is_written_reads_back(tmp_path, ending):
-    table = as_table([('12" single', "a, b; c"), ("007", "nan"), ("=1+1", "中")], ["hyponym", "hypernym"])
+    table = as_table([('12" single', "a, b; c"), ("007", "nan"), ("=1+1", "中_x0041_\x1b")], ["hyponym", "hypernym"])
     written(table, tmp_path / f"out.{ending}")
     assert read_sheet(tmp_path / f"out.{ending}", lambda cells, below: "hyponym" in cells).table.equals(table)
     assert [path.name for path in tmp_path.iterdir()] == [f"out.{ending}"]

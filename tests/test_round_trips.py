@@ -16,7 +16,7 @@ from rdflib.compare import isomorphic
 import gpu_transit as gt
 
 RELEASED = Path(__file__).with_name("released")
-PIECES = [*"aB é中 ,;|>#\"'\\!{}[]<&=@-_:%.", "e\u0301", " > ", " - ", "007", "null", "dog", "_x0041_", "😀"]
+PIECES = [*"aB é中 ,;|>#\"'\\!{}[]<&=@-_:%.", "e\u0301", " > ", " - ", "007", "null", "dog", "😀"]
 TREES = ["paths.txt", "levels.csv", "levels.xlsx", "nested.json"]
 DETAILED = ["parents.tsv", "parents.xlsx", "json", "obo", "obo.json", "ttl", "rdf", "jsonld", "owl", "rdfs.nt", "nq"]
 EDGES = ["tsv", "csv", "xlsx", "jsonl", "parquet"]

@@ -17,7 +17,7 @@ def is_json_document(head: bytes) -> bool:
     """JSON Lines is not, even if it has one record."""
     if not re.match(_START, head):
         return False
-    if head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"["):
+    if head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[") or re.search(rb'"@context"\s*:', head):
         return True
     return not re.match(_NEXT_RECORD, head.lstrip()) and not re.fullmatch(_FLAT_RECORD, head)
 

@@ -187,7 +187,7 @@ def stated_roles(columns: Sequence[str], header: Sequence[str] | None) -> Roles:
         listed = [cell.partition("=")[0] for cell in columns]
         places = _in_order(listed) or dict(zip(NAMES, range(len(listed)), strict=False))
         roles = {role: spelled.index(names[place]) for role, place in places.items()}
-    if not gives_edges(roles):
+    if not gives_edges(roles) or len(set(roles.values())) < len(roles):
         has = f" Its header has {', '.join(header)}." if header else ""
         raise InputError(
             f"--columns {','.join(columns)} is not understood. List the file's columns in order, as in "

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from gpu_transit.lexicon.lemmas import exact_lemmas, lemmas, usual_lemmas
 from gpu_transit.lexicon.terms import look_up, normalise
-from gpu_transit.threads import parallel_map
+from gpu_transit.threads import map_chunks, parallel_map
 
 SYNONYM_SEPARATOR = "\t"
 INDIVIDUAL = "individual"
@@ -76,7 +76,7 @@ def select(concepts: Concepts, rows: np.ndarray) -> Concepts:
 def with_terms(concepts: Concepts, keep_case: bool) -> tuple[Concepts, pa.Array]:
     """The concepts with a name and a phrase each, and their terms, no two of which are the same."""
     ids, names = concepts["id"], concepts["name"]
-    terms = normalise(names, keep_case)
+    terms = map_chunks(lambda chunk: normalise(chunk, keep_case), names).combine_chunks()
     is_nameless = pc.equal(terms, "")
     if is_nameless.true_count:
         stand_ins = _names_from(ids.filter(is_nameless))

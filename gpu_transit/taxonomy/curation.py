@@ -3,12 +3,13 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from gpu_transit.taxonomy.cycles import count_on_cycles
 from gpu_transit.taxonomy.graph import Taxonomy
 
 BY_SHAPE = "by its shape"
 
 _MOST_COUNTED = 0.05  # of the edges, for a count other than 1
-_MOST_TWO_WAY = 0.005  # of the edges
+_MOST_ON_CYCLES = 0.01  # of the terms
 _MOST_PARENTS = 2  # on average
 
 
@@ -29,8 +30,8 @@ def kind_of(graph: Taxonomy, asked: bool | None, is_mined_format: bool) -> Assum
         return Assumption(True, "by its format")
     if edges > _MOST_PARENTS * int((graph.up.lengths() > 0).sum()):
         return Assumption(False, "by its many parents for a term")
-    if int((graph.edge(graph.hypernym, graph.hyponym) >= 0).sum()) > _MOST_TWO_WAY * edges:
-        return Assumption(False, "by its edges that run both ways")
+    if count_on_cycles(graph) > _MOST_ON_CYCLES * len(graph.terms):
+        return Assumption(False, "by its cycles")
     return Assumption(True, BY_SHAPE)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gpu_transit.compute.interning import intern_with_arrow
 from gpu_transit.files.numbers import SAMPLE_ROWS
 from gpu_transit.files.sheet import Sheet
 from gpu_transit.lexicon.terms import look_up_unsorted
@@ -15,7 +16,7 @@ from gpu_transit.taxonomy.marks import INFERRED_ANCESTORS, Marks
 from gpu_transit.taxonomy.naming import FIELD_MEANINGS, described, statements_about, tidy_cells
 from gpu_transit.taxonomy.parent_lists import split_lists
 from gpu_transit.taxonomy.relations import Meaning
-from gpu_transit.threads import map_chunks
+from gpu_transit.threads import map_chunks, split
 
 _NO_PARENT = pa.array(["", "0", "-1", "null", "NULL", "None", "nan", "NaN", "NA", "N/A", "-", "\\N"])
 _SAMPLE = 1000  # parents
@@ -65,11 +66,10 @@ def read_id_table(sheet: Sheet, roles: Roles, marks: Marks, counts: np.ndarray |
     is_link = marks.kept(size)
     left_out = {reason: int(marked.sum()) for reason, marked in marks.excluded.items()}
 
-    # One pass numbers all ids. Those that have rows of their own come first.
-    encoded = pa.chunked_array([*low.chunks, *high.chunks], pa.string()).combine_chunks().dictionary_encode()
-    ids = encoded.dictionary
-    own, parent = encoded.indices.to_numpy().reshape(2, size)
-    has_row = np.arange(len(ids)) <= own.max()
+    ids, numbers = intern_with_arrow([*split(low), *split(high)])
+    ids = ids.cast(pa.string())
+    own, parent = numbers.reshape(2, size)
+    has_row = np.bincount(own, minlength=len(ids)) > 0
     is_nothing = _is_empty(ids)
     if not roles.keys() & {"hypernym", "relation"}:  # where a parent is known only by its own row
         is_nothing |= pc.is_in(ids, _NO_PARENT).to_numpy(zero_copy_only=False) & ~has_row

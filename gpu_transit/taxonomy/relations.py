@@ -18,9 +18,10 @@ class Meaning(Enum):
 
 _LOWER = "(hypo(nymy?)?|narrower|child|sub ?(class|type|category)|instance|kind)"
 _HIGHER = "(hyper(nymy?)?|broader|parent|super ?(class|type|category)|type)"
+_ROLE = "(has )?(instance )?{}( generic| instantial)?"  # which the second term has for the first
 _SPELLINGS = {
-    Meaning.UP: f"is ?an?|p279|p31|a|(is )?(an? )?({_LOWER}|type) ?of|(has )?(instance )?{_HIGHER}( generic| instantial)?",
-    Meaning.DOWN: f"(is )?(an? )?{_HIGHER} ?of|(has )?(instance )?{_LOWER}( generic| instantial)?",
+    Meaning.UP: f"is ?an?|p279|p31|a|(is )?(an? )?({_LOWER}|type) ?of|{_ROLE.format(_HIGHER)}",
+    Meaning.DOWN: f"(is )?(an? )?{_HIGHER} ?of|{_ROLE.format(_LOWER)}",
     Meaning.NAME: "(pref ?)?label|name",
     Meaning.SYNONYM: "alias|alt ?label|has ?exact ?synonym",
     Meaning.DEFINITION: "description|definition|comment",

@@ -1,4 +1,4 @@
-"""The signals of a curated taxonomy alone. Its edges hold, so what is in doubt is whether the sense lasts along them."""
+"""The signals of a curated taxonomy alone. Its edges hold, so the doubt is whether the sense lasts along them."""
 
 from functools import cached_property
 

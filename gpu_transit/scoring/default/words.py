@@ -52,7 +52,7 @@ def readability(graph: Taxonomy) -> float:
 
 
 def read_hyponyms(graph: Taxonomy, terms: Tensor, phrases: pa.Array | None = None) -> AsHyponyms:
-    """Each is read with its hypernyms, and any gloss. Given their `phrases`, terms may be -1, and are then read alone."""
+    """Each is read with its hypernyms, and any gloss. Given their `phrases`, terms may be -1: read alone."""
     if not readability(graph):
         return AsHyponyms(*_unread(terms))
     student = student_on(terms.device)

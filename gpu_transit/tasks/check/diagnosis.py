@@ -2,16 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
-
-from gpu_transit.compute.rows import slots, take, where
+from gpu_transit.compute.rows import take, where
 from gpu_transit.pairs.candidates import CHAIN_BYTES, Candidates
 from gpu_transit.scoring.default.hyponyms import table_bytes
 from gpu_transit.scoring.default.words import readability
 from gpu_transit.tasks.check.graph_report import Report
 from gpu_transit.tasks.check.problems import problems_of
+from gpu_transit.taxonomy.cycles import count_on_cycles
 from gpu_transit.taxonomy.direction import Agreement
 from gpu_transit.taxonomy.finding import captions, count_namesakes
 from gpu_transit.taxonomy.graph import Taxonomy
@@ -72,17 +69,12 @@ def _cycles(graph: Taxonomy) -> dict[str, Any]:
     is_inner = (graph.up.lengths() > 0) & (graph.down.lengths() > 0)
     edges = where(take(is_inner, graph.hyponym) & take(is_inner, graph.hypernym))
     low, high = take(graph.hyponym, edges), take(graph.hypernym, edges)
-    size = int(is_inner.sum())
-    ends = tuple(take(slots(is_inner), end).cpu().numpy() for end in (low, high))
-    _, component = connected_components(csr_array((np.ones(len(edges), bool), ends), (size, size)), connection="strong")
-    members = np.bincount(component)
-
     back = graph.edge(high, low)
     both = where((back >= 0) & (low < high))
     weaker = take(graph.count, take(edges, both)).minimum(take(graph.count, take(back, both)))
     shown = take(both, weaker.sort(descending=True, stable=True).indices[:_PAIRS_SHOWN])
     examples = zip(*(captions(graph, take(end, shown)) for end in (low, high)), strict=True)
-    return {"terms": int(members[members > 1].sum()), "two_way_pairs": len(both), "examples": list(map(list, examples))}
+    return {"terms": count_on_cycles(graph), "two_way_pairs": len(both), "examples": list(map(list, examples))}
 
 
 def _memory(candidates: Candidates, triples: int) -> dict[str, int]:

@@ -37,7 +37,7 @@ class Completion:
     merged: pa.Table | None = None
     """If asked for: the taxonomy's edges and the new ones, as `hyponym, hypernym, count, inferred, score, via`."""
     weak_edges: pa.Table | None = None
-    """For a curated taxonomy: `hyponym, hypernym, rejected, inferences`, by the rejected ones that pass through each."""
+    """For a curated taxonomy: `hyponym, hypernym, rejected, inferences`, by the rejections that pass through each."""
     _scores: "Entries | None" = field(default=None, repr=False, compare=False)
 
     def matrix(self, terms: Sequence[str] | None = None) -> "Tensor":

@@ -44,7 +44,7 @@ def amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
 
 
 def _new_triples(said: Statements, new: Outline, syntax: str) -> Iterator[Any]:
-    """In the file's own vocabulary. A link that it has already, from an earlier run or from a reasoner, is left alone."""
+    """In the file's own vocabulary. A link that it has already, from an earlier run or a reasoner, is left alone."""
     links = Links(said)
     vocabulary = THESAURUS if links.is_thesaurus else ONTOLOGY if said.of_type(OWL + "Class") else CLASSES
     triples = Triples(vocabulary, syntax)

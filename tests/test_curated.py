@@ -45,12 +45,7 @@ def test_edges_hold_and_drift_is_still_caught(device):
     result = gt.complete(graph)
     assert set(rows_of(result.edges, *PAIR)) >= {("poodle", "mammal"), ("dog", "animal"), ("sparrow", "animal")}
     assert "profession" not in result.edges["hypernym"].to_pylist()
-    assert result.weak_edges.to_pylist()[0] == {
-        "hyponym": "scientist",
-        "hypernym": "profession",
-        "rejected": 2,
-        "inferences": 2,
-    }
+    assert rows_of(result.weak_edges, *PAIR, "rejected", "inferences")[0] == ("scientist", "profession", 2, 2)
 
     found = gt.ancestors(graph, "zorblat", threshold=0.5)
     assert rows_of(found, "hypernym", "steps")[0] == ("dog", 1)

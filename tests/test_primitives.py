@@ -14,6 +14,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from gpu_transit.compute import compiled, interning, primitives
+from gpu_transit.compute.interning import are_repeated
 from gpu_transit.compute.rows import Rows
 from gpu_transit.memory import format_size, parse_size
 
@@ -135,3 +136,9 @@ def test_interning_numbers_strings_in_their_order(prefix, chunks):
 def test_memory_sizes(text, size):
     assert parse_size(text) == size
     assert parse_size(format_size(size)) >= size
+
+
+@given(st.lists(st.text("ab\0é", max_size=3).map(lambda text: text * 7) | st.text("ab", max_size=2), min_size=1))
+def test_repeated_strings_are_found(strings):
+    found = are_repeated(pa.array(["cut off", *strings])[1:])
+    assert found.tolist() == [strings.count(one) > 1 for one in strings]

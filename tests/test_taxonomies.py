@@ -121,6 +121,15 @@ SPARQL = {
 AS_KEPT = {
     "ids saved as decimals": "ID;Name;Parent ID\n1;animal;\n2;mammal;1.0\n3;dog;2.0\n4;poodle;3.0\n",
     "ids with 0 for the top": "tax_id,parent_tax_id,name\n1,0,animal\n2,1,mammal\n3,2,dog\n4,3,poodle\n",
+    "a count of something else": "term_id,name,parent,count\n1,animal,0,3\n2,mammal,1,0\n3,dog,2,0\n4,poodle,3,7\n",
+    "a second column of parents": "id,name,parent1,parent2\n1,animal,,\n2,mammal,,1\n3,dog,2,\n4,poodle,3,3\n",
+    "codes and descriptions": "Code,Description,Parent Code\nA,animal,\nB,mammal,A\nC,dog,B\nD,poodle,C\n",
+    "levels with codes": "Segment,Segment Name,Family,Family Name,Class,Class Name,Commodity,Commodity Name\n"
+    "1,animal,11,mammal,111,dog,1111,poodle\n1,animal,11,mammal,111,N/A,1112,-\n",
+    "a thesaurus": "Term,Broader Term,Narrower Term\npoodle,dog,\ndog,mammal,poodle\nmammal,animal,dog\n",
+    "relations last": "from,to,type\npoodle,dog,is_a\ndog,mammal,is_a\nmammal,animal,is_a\ntail,dog,part_of\n",
+    "paths of products": "sku,name,categories\n1,Rex,animal > mammal > dog > poodle\n2,Tom,animal > mammal >\n",
+    "lists of parents": '{"poodle": ["dog"], "dog": ["mammal"], "mammal": "animal"}',
     "row numbers": "id,term,parent\n1,poodle,dog\n2,dog,mammal\n3,mammal,animal\n",
     "an outline of levels": "Level 1,Level 2,Level 3,Level 4\nanimal,,,\n,mammal,,\n,,dog,\n,,,poodle\n",
     "ranks": "Kingdom\tClass\tGenus\tSpecies\nanimal\tmammal\tdog\tpoodle\n",
@@ -146,9 +155,16 @@ def test_other_ways_to_keep_the_same_taxonomy(tmp_path, form):
     assert read(tmp_path / "t")[0] == edges(PETS)
 
 
-def test_several_parents_by_id():
+def test_an_id_that_two_concepts_have_is_refused(tmp_path):
+    (tmp_path / "t").write_text("id,name,parent\n1,animal,\n2,dog,1\n3,plant,\n2,rose,3\n")
+    with pytest.raises(gt.InputError, match="line 5: the id '2' is that of 'dog'"):
+        gt.load(tmp_path / "t")
+
+
+def test_several_parents_by_id(caplog):
     table = pa.table({"id": [1, 2, 3, 4], "name": ["pet", "dog", "poodle", "cat"], "parents": [[], [1], [1, 2], [9]]})
     assert read(table)[0] == edges("dog>pet poodle>pet poodle>dog cat>9")
+    assert "no row for 1 parent, such as '9'" in caplog.text
 
 
 def test_a_workbook_is_a_taxonomy_a_term_list_or_a_label_sheet(tmp_path):

@@ -17,6 +17,8 @@ Interned = tuple[pa.Array, np.ndarray]
 
 _BUCKET_ROWS = 1 << 16  # small enough for a bucket's hash table and sort to stay in the cache
 _MAX_BUCKETS = 256
+_MARKED_PLACES = 3
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def intern_with_cudf(cudf: Any, chunks: list[pa.Array]) -> Interned:
@@ -85,6 +87,23 @@ def intern_with_arrow(chunks: list[pa.Array]) -> Interned:
     parallel_map(collect, range(len(dealt)))
     dealt.clear()
     return pa.concat_arrays(terms), codes
+
+
+def are_repeated(strings: pa.Array) -> np.ndarray:
+    """Whether each occurs more than once. Only those that agree in a few bytes are compared in full."""
+    starts, data = string_bytes(strings)
+    sizes = np.diff(starts)
+    words = np.ndarray(len(data) + 1, np.uint64, np.concatenate([data, np.zeros(8, np.uint8)]), strides=1)
+    unused_bits = (8 * np.clip(8 - sizes, 0, 8)).astype(np.uint64)
+    marks = sizes.astype(np.uint64)
+    for share in range(_MARKED_PLACES):
+        offsets = np.maximum(sizes - 8, 0) * share // (_MARKED_PLACES - 1)
+        marks = (marks ^ marks >> np.uint64(29) ^ words[starts[:-1] + offsets] << unused_bits >> unused_bits) * _MIXER
+    ordered = np.sort(marks)
+    is_repeated = pc.is_in(pa.array(marks), pa.array(ordered[1:][ordered[1:] == ordered[:-1]])).to_numpy(False)
+    numbers = strings.filter(is_repeated).dictionary_encode().indices.to_numpy()
+    is_repeated[is_repeated] = np.bincount(numbers)[numbers] > 1
+    return is_repeated
 
 
 def string_bytes(strings: pa.Array) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ from gpu_transit.files import formulas
 from gpu_transit.files.delimited_text import without_spreadsheet_quotes
 from gpu_transit.files.layout import DELIMITERS, Layout, find_header
 from gpu_transit.files.preview import Preview
-from gpu_transit.files.sheet import Sheet, SheetParts
+from gpu_transit.files.sheet import UNCLOSED_QUOTE, Sheet, SheetParts
 from gpu_transit.files.source import MAX_LINE_BYTES, Source, checked_lines
 from gpu_transit.threads import map_chunks, parallel_map
 
@@ -39,7 +39,7 @@ def choose_layout(preview: Preview) -> Layout:
         if re.match(rf"\s*{start}", preview.text, re.IGNORECASE):
             raise file.error_at(first_line, f"this is {message}.")
     if not preview.layouts:
-        remedy = "If it is the right file, and no failed download, separate the columns with tabs, commas or semicolons"
+        remedy = "If it is no failed download, separate its columns by tabs or commas, or a path's names by >"
         raise file.error_at(first_line, f"the file has one column. {remedy}.")
     return find_header(preview.layouts[0], preview.lines, preview.is_header)
 
@@ -154,6 +154,8 @@ def _find_fault(file: Source, layout: Layout, error: Exception) -> InputError:
     try:
         for line, cells in layout.rows(checked_lines(file)):
             if line > layout.skip and len(cells) != layout.width:
+                if breaks := "".join(cells).rstrip().count("\n"):
+                    return file.error_at(line - breaks, UNCLOSED_QUOTE)
                 remedy = "Mend or remove the line; if it is the last, the file may be cut off."
                 return file.error_at(line, f"expected {layout.width} {_RAGGED} {len(cells)}. {remedy}")
     except csv.Error:

@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 from gpu_transit.errors import InputError
 from gpu_transit.files.layout import Layout
 
+UNCLOSED_QUOTE = "a quote mark is not closed, so the cell runs over several rows. Close or double it."
+
 Append = Callable[[pa.Table], None]
 Writer = Callable[[Any, pa.Schema], AbstractContextManager[Append]]
 """Opens a stream for a schema, and gives a function that appends a table."""
@@ -57,7 +59,7 @@ class Sheet:
         swallowed = pc.match_substring_regex(cells, rf"[\r\n].*\{self.layout.delimiter}")
         if pc.any(swallowed).as_py():
             row = pc.index(swallowed, True).as_py()
-            raise self.error(row, "a quote mark is not closed, so the cell runs over several rows. Close or double it.")
+            raise self.error(row, UNCLOSED_QUOTE)
         return cells
 
 

@@ -25,7 +25,7 @@ def shortest_routes(graph: Taxonomy, a: Tensor, c: Tensor) -> Routes:
     wanted = pack(start, c)
     steps = torch.zeros_like(wanted)
     frontier = seen = pack(torch.arange(len(starts), device=a.device), starts)
-    levels = []
+    levels: list[tuple[Tensor, Tensor]] = []
     while len(frontier) and len(levels) < MOST_STEPS:
         owner, term = unpack(frontier)
         row, entry = graph.up.entries(term)

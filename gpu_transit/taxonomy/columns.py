@@ -18,12 +18,13 @@ DETAILS = {
     "definition": ["definition", "def", "description", "gloss", "scope note"],
     "synonyms": ["synonym", "alias", "aliase", "alt label", "alternative label", "alternative name"],
 }
-RELATION_NAMES = ["relation", "rel", "predicate", "pred", "property", "relationship", "relation type", "p"]
+RELATION_NAMES = ["relation", "rel", "predicate", "pred", "property", "relationship", "p"]
+RELATION_NAMES += [f"{name} {word}" for name in ("relation", "relationship", "rel") for word in ("type", "name")]
 
 _PLAIN = "(term|node|concept|category|class|type|word|topic|item|entity|taxon)"
 _SURE = {
     "hyponym": f"(hyponym|child|narrower)( .*)?|hypo|sub ?{_PLAIN}?",
-    "hypernym": f"(hypernym|parent|broader)( ?\\d+| .*)?|hyper|super ?{_PLAIN}?|is ?a|(sub ?class|instance) of",
+    "hypernym": f"(hypernym|parent|broader)( ?\\d+| .*)?|hyper|bt|super ?{_PLAIN}?|is ?a|(sub ?class|instance) of",
 }
 _EVERYDAY = {"hyponym": ["instance", "entity", "term", "item"], "hypernym": ["concept", "class", "category"]}
 _ID = "(id|identifier|code|key|uri|iri|curie|notation)"
@@ -33,7 +34,7 @@ _UNDIRECTED = ("source", "target"), ("from", "to"), ("src", "dst"), ("start", "e
 _NUMBERED_LEVEL = r"(?:level|lvl|l|tier|cat|category|depth) ?(?:level )?(\d{1,3})(?: name)?"
 _RANK = (
     "((sub ?)*|main |top )(domain|kingdom|phylum|class|order|family|genus|specie|department|division|sector|segment"
-    "|section|aisle|group|industry|category|topic|theme|commodity|product|item|instance|type)( name)?"
+    "|section|aisle|group|industry|category|topic|theme|commodity|product|item|instance|type)( name| title)?"
 )
 _PATH = "(category |full )?(path|breadcrumb|hierarchy|lineage)|full name"
 _SKIPPED = "", "-", "skip"
@@ -91,7 +92,15 @@ def header_roles(header: Sequence[str]) -> Roles:
     ends = _named_ends(groups)
     if not has_both_ends(ends) and (path := _first(cells, _PATH)) is not None:
         return others | own_id | {"path": path}
+    if "hyponym" not in ends and "hyponym_id" in ends and "definition" in others:  # as in `code, description, parent`
+        ends["hyponym"] = others.pop("definition")
     return others | ends
+
+
+def further_parents(header: Sequence[str], roles: Roles) -> list[int]:
+    """The columns such as `parent 2`, beside the first."""
+    is_numbered = (re.fullmatch(r"(parent|broader|hypernym)( id)? ?\d+( id)?", in_plain_words(cell)) for cell in header)
+    return [column for column, match in enumerate(is_numbered) if match and column not in roles.values()]
 
 
 def names_its_ends(header: Sequence[str]) -> bool:
@@ -142,13 +151,16 @@ def _named_ends(groups: dict[str, dict[str, int]]) -> Roles:
     def everyday(end: str) -> list[str]:
         return [stem for stem in _EVERYDAY[end] if stem in groups]
 
+    if sure["hypernym"] and (sure["hyponym"] or "").startswith("narrower") and groups.keys() & {"term", "concept"}:
+        sure["hyponym"] = None  # a thesaurus has a row for each term, with those above and below it
     if sure["hyponym"]:
         high = [sure["hypernym"]] if sure["hypernym"] else everyday("hypernym") + [stem for stem in plain if stem]
         low = groups[sure["hyponym"]]
     elif sure["hypernym"]:
         high = [sure["hypernym"]]
         low = {}
-        for stem in reversed([*everyday("hyponym"), "", *plain]):
+        named = [stem for stem in groups if stem.endswith(("scientific", "canonical", "display", "full"))]
+        for stem in reversed([*everyday("hyponym"), "", *plain, *named]):
             low |= groups.get(stem, {})
     else:
         high = everyday("hypernym")
@@ -165,7 +177,11 @@ def _ends(low: dict[str, int], high: dict[str, int]) -> Roles:
 def _levels(cells: list[str]) -> list[int]:
     """Two or more numbered ones, or three or more ranks."""
     numbered = {column: match for column, cell in enumerate(cells) if (match := re.fullmatch(_NUMBERED_LEVEL, cell))}
-    ranks = [column for column, cell in enumerate(cells) if re.fullmatch(_RANK, cell)]
+    ranks = [
+        column
+        for column, cell in enumerate(cells)
+        if re.fullmatch(_RANK, cell) and {f"{cell} name", f"{cell} title"}.isdisjoint(cells)
+    ]
     if len(numbered) > 1:
         below = [column for column in ranks if column > max(numbered)]
         return sorted(numbered, key=lambda column: int(numbered[column][1])) + below

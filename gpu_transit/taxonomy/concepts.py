@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gpu_transit.compute.interning import are_repeated
 from gpu_transit.lexicon.lemmas import exact_lemmas, lemmas, usual_lemmas
 from gpu_transit.lexicon.terms import look_up, normalise
 from gpu_transit.threads import map_chunks, parallel_map
@@ -96,12 +97,11 @@ def _names_from(ids: pa.Array) -> pa.Array:
 
 
 def _told_apart(terms: pa.Array, ids: pa.Array, keep_case: bool) -> pa.Array:
-    distinct = terms.dictionary_encode()
-    if len(distinct.dictionary) == len(terms):
+    is_shared = are_repeated(terms)
+    if not is_shared.any():
         return terms
-    numbers = distinct.indices.to_numpy()
     # A name that ends in a bracket could be just what a namesake becomes.
-    may_clash = (np.bincount(numbers)[numbers] > 1) | pc.ends_with(terms, ")").to_numpy(zero_copy_only=False)
+    may_clash = is_shared | pc.ends_with(terms, ")").to_numpy(zero_copy_only=False)
     spellings, their_ids = (column.filter(may_clash).to_pylist() for column in (terms, ids))
     rank = {one: number for number, one in enumerate(sorted(their_ids), 1)}
     qualifiers: list[Callable[[str], object]] = [lambda one: ending_of(one) if is_iri(one) else one, str, rank.get]

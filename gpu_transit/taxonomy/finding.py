@@ -68,12 +68,14 @@ def find(
     rows = np.flatnonzero(numbers < 0)
     numbers[rows] = graph.numbers(cells.take(rows)).cpu().numpy()
 
-    for spellings in (_namesakes, _synonyms):
+    for spellings in (_namesakes, _synonyms, _short_ids):
         if not (rows := np.flatnonzero(numbers < 0)).size:
             break
         names, owners = spellings(graph)
-        asked = normalise(cells.take(rows).combine_chunks(), graph.keep_case)
+        asked = normalise(cells.take(rows).combine_chunks(), graph.keep_case and spellings is not _short_ids)
         place = look_up_unsorted(names, asked)
+        if (place < 0).all():
+            continue
         numbers[rows[place >= 0]] = owners[place[place >= 0]]
         encoded = names.dictionary_encode().indices.to_numpy()
         is_shared = np.bincount(encoded)[encoded[place[place >= 0]]] > 1
@@ -114,16 +116,7 @@ def captions(graph: Taxonomy, numbers: Tensor) -> list[str]:
 
 
 def find_typed(graph: Taxonomy, terms: list[str]) -> Tensor:
-    """`find`, where an id may also be in another case, or be the end of an IRI, as DOID:162 is."""
-    cells = pa.chunked_array([as_strings(terms)])
-    numbers = find(graph, cells)
-    if graph.concepts and bool((numbers < 0).any()):
-        known, asked = (_bare(one) for one in (graph.concepts["id"], cells.combine_chunks()))
-        encoded = known.dictionary_encode().indices.to_numpy()
-        place = look_up_unsorted(known, asked)
-        place[np.bincount(encoded)[encoded[place]] > 1] = -1
-        numbers = torch.where(numbers < 0, torch.from_numpy(place).to(numbers.device), numbers)
-    return numbers
+    return find(graph, pa.chunked_array([as_strings(terms)]))
 
 
 def known_term(graph: Taxonomy, term: str) -> int:
@@ -145,8 +138,15 @@ def _synonyms(graph: Taxonomy) -> _Spellings:
     return _Spellings(distinct["name"].combine_chunks(), distinct["number"].to_numpy())
 
 
-def _bare(ids: pa.Array) -> pa.Array:
-    return pc.utf8_lower(pc.replace_substring(pc.replace_substring_regex(ids, "^.*[/#]", ""), ":", "_"))
+@per_graph
+def _short_ids(graph: Taxonomy) -> _Spellings:
+    """As people type them: in any case, and of an IRI just the end, with a colon as in DOID:162."""
+    assert graph.concepts
+    endings = pc.replace_substring_regex(graph.concepts["id"], r"^(\w+://.*[/#]|#)", "")
+    prefixed = pc.replace_substring_regex(endings, r"^([A-Za-z]+)_(\w*\d)$", r"\1:\2")
+    differing = np.flatnonzero(pc.not_equal(endings, prefixed))
+    names = normalise(pa.concat_arrays([endings, prefixed.take(differing)]).cast(pa.string()))
+    return _Spellings(names, np.r_[np.arange(len(endings)), differing])
 
 
 def _ambiguity(graph: Taxonomy, name: str, meant: np.ndarray) -> str:

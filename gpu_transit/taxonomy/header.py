@@ -41,7 +41,8 @@ def _has_stated_names(cells: list[str], request: Request) -> bool:
 
 def _lacks_digits(cells: list[str], below: list[list[str]], request: Request) -> bool:
     """Whether it has words where a column of counts or ids has digits."""
-    term_columns = {0, 1} if len(cells) <= 3 else set[int]()
+    has_paths = any(" > " in cell for row in below for cell in row)
+    term_columns = {0, 1} if len(cells) <= 3 and not has_paths else set[int]()
     if request.columns:
         with suppress(InputError):  # which is raised once the header is known
             roles = stated_roles(request.columns, None)

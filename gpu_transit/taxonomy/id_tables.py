@@ -5,10 +5,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpu_transit.compute.interning import intern_with_arrow
+from gpu_transit.events import log
 from gpu_transit.files.numbers import SAMPLE_ROWS
 from gpu_transit.files.sheet import Sheet
 from gpu_transit.lexicon.terms import look_up_unsorted
-from gpu_transit.taxonomy.columns import Roles, find_roles, in_plain_words
+from gpu_transit.taxonomy.columns import Roles, find_roles, further_parents, in_plain_words
 from gpu_transit.taxonomy.concepts import Concepts, is_iri
 from gpu_transit.taxonomy.formats.format import ENDS
 from gpu_transit.taxonomy.hierarchy import INFERRED, OTHER_RELATION, Hierarchy
@@ -17,8 +18,10 @@ from gpu_transit.taxonomy.naming import FIELD_MEANINGS, described, statements_ab
 from gpu_transit.taxonomy.parent_lists import split_lists
 from gpu_transit.taxonomy.relations import Meaning
 from gpu_transit.threads import map_chunks, split
+from gpu_transit.wording import counted
 
 _NO_PARENT = pa.array(["", "0", "-1", "null", "NULL", "None", "nan", "NaN", "NA", "N/A", "-", "\\N"])
+_FURTHER = "further parent "
 _SAMPLE = 1000  # parents
 _FIELDS = {"hyponym": "name", "hypernym": "name", "synonyms": "synonyms", "definition": "definition"}
 
@@ -39,7 +42,17 @@ def settle_ids(sheet: Sheet, roles: Roles, marks: Marks, has_names_file: bool) -
             roles[f"{low}_id"] = roles.pop(low)
     if f"{low}_id" not in roles and (has_names_file or _terms_are_ids(sheet, roles, marks)):
         roles |= {f"{end}_id": roles.pop(end) for end in ENDS}
+    if f"{high}_id" in roles:
+        further = further_parents(sheet.table.column_names, roles)
+        roles |= {f"{_FURTHER}{number}": column for number, column in enumerate(further)}
+    if _is_of_concepts(roles):  # whose counts are of something else, such as products
+        roles.pop("count", None)
     return roles
+
+
+def _is_of_concepts(roles: Roles) -> bool:
+    """Whether each concept is named in a row of its own."""
+    return {"hyponym", "hypernym_id"} <= roles.keys() and not roles.keys() & {"hypernym", "relation"}
 
 
 def _parents_are_ids(sheet: Sheet, roles: Roles) -> bool:
@@ -62,6 +75,8 @@ def _terms_are_ids(sheet: Sheet, roles: Roles, marks: Marks) -> bool:
 
 def read_id_table(sheet: Sheet, roles: Roles, marks: Marks, counts: np.ndarray | None) -> Hierarchy:
     low, high = (_ids(sheet, roles[f"{end}_id"]) for end in ENDS)
+    for further in (_ids(sheet, column) for role, column in roles.items() if role.startswith(_FURTHER)):
+        high = pc.utf8_trim(pc.binary_join_element_wise(high, further, "|"), "|")
     size = len(low)
     is_link = marks.kept(size)
     left_out = {reason: int(marked.sum()) for reason, marked in marks.excluded.items()}
@@ -85,6 +100,10 @@ def read_id_table(sheet: Sheet, roles: Roles, marks: Marks, counts: np.ndarray |
         if role in roles:
             about = parent if role == "hypernym" else own
             concepts = described(concepts, field, about, tidy_cells(sheet, roles[role], field))
+    if _is_of_concepts(roles):
+        if has_row.sum() < size:
+            _check_repeated_ids(sheet, roles, own, parent, concepts)
+        _warn_of_strangers(sheet, ids, parents, has_row)
     for field, (said, texts) in statements_about(marks.meanings, high).items():
         concepts = described(concepts, field, own[said], texts)
         left_out[OTHER_RELATION] -= int(marks.meanings[FIELD_MEANINGS[field]].sum())
@@ -99,6 +118,28 @@ def read_id_table(sheet: Sheet, roles: Roles, marks: Marks, counts: np.ndarray |
         ends = (is_used.cumsum(dtype=np.int32) - 1)[ends]
     left_out = {reason: number for reason, number in left_out.items() if number}
     return Hierarchy(sheet.name, concepts, ends, None if counts is None else counts[rows], left_out)
+
+
+def _check_repeated_ids(sheet: Sheet, roles: Roles, own: np.ndarray, parent: np.ndarray, concepts: Concepts) -> None:
+    """Another row for an id gives another parent, or another name for it. One that gives both is another concept."""
+    names = pc.utf8_lower(tidy_cells(sheet, roles["hyponym"], "name"))
+    first = np.zeros(len(concepts["id"]), int)
+    first[own[::-1]] = np.arange(len(own))[::-1]
+    is_renamed = pc.and_(pc.not_equal(names, pc.utf8_lower(concepts["name"]).take(own)), pc.not_equal(names, ""))
+    has_id = ~_is_empty(concepts["id"])[own]
+    clashes = np.flatnonzero(is_renamed.to_numpy(zero_copy_only=False) & (parent != parent[first[own]]) & has_id)
+    if len(clashes):
+        one, name = (concepts[field][int(own[clashes[0]])].as_py() for field in ("id", "name"))
+        raise sheet.error(int(clashes[0]), f"the id {one!r} is that of {name!r} already. Give this row its own.")
+
+
+def _warn_of_strangers(sheet: Sheet, ids: pa.Array, parents: np.ndarray, has_row: np.ndarray) -> None:
+    strangers = np.unique(parents[~np.pad(has_row, (0, len(ids) - len(has_row)))[parents]])
+    if len(strangers):
+        log.warning(
+            f"{sheet.name} has no row for {counted(len(strangers), 'parent')}, such as {ids[strangers[0]].as_py()!r}. "
+            "Such a parent is read as a concept with its id for a name. Check that the two columns spell ids alike."
+        )
 
 
 def _ids(sheet: Sheet, column: int) -> pa.ChunkedArray:

@@ -18,8 +18,10 @@ EVIDENCE = {"left": "sum", "right": "sum", "is_a": "sum", "determiner_share": "a
 """What `extract` keeps for the finders, and how the rows of a repeated edge combine."""
 
 INFERRED_ANCESTORS = "inferred_ancestors"
-OUR_COLUMNS = frozenset(map(in_plain_words, ["inferred", "via", "broad", "drawn_from", INFERRED_ANCESTORS, *EVIDENCE]))
-"""Those that this package writes, and that hold no edges."""
+OUR_COLUMNS = frozenset(
+    map(in_plain_words, ["inferred", "via", "broad", "drawn_from", "obsolete", INFERRED_ANCESTORS, *EVIDENCE])
+)
+"""Those that say something of a row, and hold no edges."""
 VERDICTS = {
     **dict.fromkeys(["yes", "y", "1", "1.0", "true"], "yes"),
     **dict.fromkeys(["no", "n", "0", "0.0", "false"], "no"),
@@ -30,6 +32,8 @@ VERDICTS = {
 TRUE_VERDICTS = "yes", "broad"
 
 _PROPER = "proper"
+_OBSOLETE = "row that is obsolete"
+_OBSOLETE_NAMES = ["obsolete", "deprecated", "is obsolete", "is deprecated"]
 _TRUE = ["true", "t", "1", "1.0", "yes", "y"]
 _FALSE = ["false", "f", "0", "0.0", "no", "n", ""]
 _RELATIONS_NAMED = 8
@@ -52,6 +56,8 @@ def read_marks(sheet: Sheet, roles: Roles, asked_relation: str | None) -> Marks:
     reasons = {}
     if found := find_roles(sheet.table.column_names, {INFERRED: ["inferred"]}):
         reasons[INFERRED] = _read_truth(sheet, found[INFERRED], "inferred")
+    if found := find_roles(sheet.table.column_names, {_OBSOLETE: _OBSOLETE_NAMES}):
+        reasons[_OBSOLETE] = pc.is_in(_plain_cells(sheet, found[_OBSOLETE]), pa.array(_TRUE)).to_numpy()
     meanings = {}
     if "relation" in roles:
         meanings = _meanings(sheet, roles, asked_relation)

@@ -11,6 +11,7 @@ from gpu_transit.taxonomy.columns import (
     has_everyday_names,
     header_roles,
     in_plain_words,
+    named_groups,
     stated_roles,
 )
 from gpu_transit.taxonomy.formats.format import ENDS, Format
@@ -42,7 +43,7 @@ def choose_roles(sheet: Sheet, known: Format | None, request: Request) -> tuple[
         if sheet.layout and header and has_everyday_names(header) and request.header is None:
             reading = _with_everyday_header(header, takes_columns)
     else:
-        roles = _by_content(sheet, named) or _by_order(sheet, named, takes_columns)
+        roles = _by_content(sheet) or _by_order(sheet, named, takes_columns)
         reading = Reading("its paths" if "path" in roles else "its relations" if "relation" in roles else None)
 
     roles = _with_marks(sheet, roles)
@@ -91,17 +92,20 @@ def says_what_is_what(name: str, known: Format) -> InputError:
     return InputError(f"{name} is {known.name}, which says what is what. Leave --columns out.")
 
 
-def _by_content(sheet: Sheet, named: Roles) -> Roles:
+def _by_content(sheet: Sheet) -> Roles:
     """A column of paths, or two terms with a known relation between them."""
     top = sheet.part(sheet.table[:_SEARCHED_ROWS], 0)
     width = top.table.num_columns
     for column in range(width):
         if 2 * (pc.sum(pc.match_substring(top.prose(column), SEPARATOR)).as_py() or 0) >= max(len(top.table), 1):
             cells = top.prose(0).to_pylist()
-            has_ids = column > 0 and all(cell and " " not in cell.strip() for cell in cells[:SAMPLE_ROWS])
-            return {"path": column, "hyponym_id": 0} if has_ids else {"path": column}
+            has_ids = column > 0 and not sheet.has_header and all(cell and " " not in cell.strip() for cell in cells)
+            id_column = 0 if has_ids else named_groups(sheet.table.column_names).get("", {}).get("id")
+            return {"path": column} if id_column is None else {"path": column, "hyponym_id": id_column}
     if width in (3, 4) and relation_column(top, [1]) is not None:
         return dict(zip(("hyponym", "relation", "hypernym", "count"), range(width), strict=False))
+    if width == 3 and relation_column(top, [2]) is not None:
+        return {"hyponym": 0, "hypernym": 1, "relation": 2}
     return {}
 
 

@@ -31,11 +31,11 @@ def containers(value: Any) -> Iterator[Any]:
 
 
 def as_text(value: Any) -> str:
-    """An object stands for its id, and a list's items are joined by bars."""
+    """An object stands for its id or its English, and a list's items are joined by bars."""
     if isinstance(value, list):
         return "|".join(as_text(item) for item in value if not isinstance(item, list))
     if isinstance(value, dict):
-        return as_text(value.get("id"))
+        return as_text(value.get("id", value.get("en")))
     return "" if value is None else str(value)
 
 
@@ -60,8 +60,13 @@ def _records(value: Any) -> list[Record]:
     return list(records.values())
 
 
-def _are_rows(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(row, list) and len(row) == len(value[0]) for row in value)
+def _plain_rows(value: Any) -> list[list[Any]]:
+    """Those of a list of lists, or of an object that gives each term some others. No header says which way they run."""
+    if isinstance(value, dict):
+        lists = {term: others if isinstance(others, list) else [others] for term, others in value.items()}
+        rows = [[term, other] for term, others in lists.items() for other in others]
+        return rows if all(isinstance(other, str) for _, other in rows) else []
+    return value if all(isinstance(row, list) and len(row) == len(value[0]) for row in value) else []
 
 
 def _numbered(row: list[Any]) -> Record:
@@ -69,13 +74,14 @@ def _numbered(row: list[Any]) -> Record:
 
 
 def _recognises(preview: Preview) -> bool:
-    return preview.json is not None and (_are_rows(preview.json) or bool(_records(preview.json)))
+    return preview.json is not None and bool(_plain_rows(preview.json) or _records(preview.json))
 
 
 def _read(preview: Preview) -> SheetParts:
     name = preview.file.name
-    has_header = not _are_rows(preview.json)
-    records = _records(preview.json) if has_header else list(map(_numbered, preview.json))
+    rows = _plain_rows(preview.json)
+    has_header = not rows
+    records = list(map(_numbered, rows)) or _records(preview.json)
     keys = dict.fromkeys(key for record in records for key in record)
     try:
         table = pa.table({key: [as_text(record.get(key)) for record in records] for key in keys})

@@ -13,10 +13,12 @@ from gpu_transit.taxonomy.formats.paths import from_paths, give_back, own_ids, t
 from gpu_transit.taxonomy.hierarchy import Hierarchy
 from gpu_transit.taxonomy.outline import Outline
 
+_NOTHING = "-", "N/A", "n/a", "#N/A", "NULL"
+
 
 def read_levels(sheet: Sheet, roles: Roles) -> Hierarchy:
     """Empty cells before a row's first name repeat those above them, as in an outline. Others are passed over."""
-    columns = [list(map(tidied, sheet.text(column).to_pylist())) for column in levels_among(roles)]
+    columns = [list(map(_name_in, sheet.text(column).to_pylist())) for column in levels_among(roles)]
     if all(columns[-1]) and len(set(columns[0])) > len(set(columns[-1])):  # the top level comes last
         columns.reverse()
     paths: list[list[str]] = []
@@ -31,11 +33,25 @@ def read_levels(sheet: Sheet, roles: Roles) -> Hierarchy:
     return from_paths(sheet.name, table_rows(sheet, roles, paths))
 
 
+def _name_in(cell: str) -> str:
+    name = tidied(cell)
+    if name.lstrip("\\") not in _NOTHING:
+        return name
+    return name[1:] if name.startswith("\\") else ""
+
+
+def _cell_for(name: str) -> str:
+    """A backslash keeps a name from being taken for an empty cell."""
+    return f"\\{name}" if name.lstrip("\\") in _NOTHING else name
+
+
 def _write(outline: Outline, out: Path) -> None:
     paths = list(outline.paths("A table of levels"))
     columns = {"id": ids} if (ids := own_ids(paths)) else {}
     for level in range(max(map(len, paths))):
-        columns[f"level {level + 1}"] = [path[level].concept.name if level < len(path) else "" for path in paths]
+        columns[f"level {level + 1}"] = [
+            _cell_for(path[level].concept.name) if level < len(path) else "" for path in paths
+        ]
     written(pa.table(columns), out)
 
 

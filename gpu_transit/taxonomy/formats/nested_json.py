@@ -88,21 +88,10 @@ def _is_other_list(value: Any) -> bool:
     return isinstance(value, list) and any(map(_is_record, value))
 
 
-def _is_list_of_children(value: Any) -> bool:
-    """As in {"animal": ["dog"], "dog": ["poodle"]}, where a name is one concept wherever it stands."""
-    lists = value.values() if isinstance(value, dict) else [None]
-    return all(isinstance(names, list) and all(isinstance(name, str) for name in names) for names in lists)
-
-
 def _read(preview: Preview) -> Hierarchy:
     builder = Builder(preview.file.name)
-    if _is_list_of_children(preview.json):
-        for parent, children in preview.json.items():
-            for child in children:
-                builder.link(tidied(child), tidied(parent))
-        return builder.finish()
     if not _has_records(preview.json) and not _is_only_names(preview.json):
-        problem = "this JSON has no records with parents or children. Give each a name, and a parent_id or children."
+        problem = "this JSON has no records with parents or children. List them, each with an id and a parent_id."
         raise preview.file.error_at(1, problem)
     for node in _nodes(preview.json, builder.left_out):
         synonyms = _get(node.record, "synonyms") or []

@@ -26,7 +26,7 @@ from gpu_transit.wording import counted
 
 SEPARATOR = " > "
 
-_SPACED = r"\s+[>›»]+\s+"
+_SPACED = r"\s+[>›»]+(?:\s+|$)"
 _UNSPACED = r"(?<![\\=-])>"  # and no arrow
 _ID = r"(\S+)\s+[-:]\s+(.*)"
 _HELD_PER_BYTE = 10

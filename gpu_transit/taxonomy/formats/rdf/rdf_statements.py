@@ -97,9 +97,15 @@ class Links:
         self.transitive = set(self._both_ways("Transitive")) - set(self.stated)
 
     def count_others(self, concepts: set[str]) -> int:
-        """The links between those concepts that make no edge."""
-        others = (links for predicate, links in self._said.links.items() if predicate not in self._used)
-        return self.partitive + sum(low in concepts and high in concepts for links in others for low, high in links)
+        """The links that make no edge: between those concepts, or to a match elsewhere."""
+        count = self.partitive
+        for predicate, links in self._said.links.items():
+            if predicate not in self._used:
+                leads_out = predicate.endswith(("Match", "related", "equivalentClass"))
+                count += sum(
+                    low in concepts and (high in concepts or (leads_out and is_concept(high))) for low, high in links
+                )
+        return count
 
     def _take(self, predicate: str) -> list[Pair]:
         self._used.add(predicate)
@@ -116,7 +122,7 @@ class Links:
 
     def _subclasses(self) -> Iterator[Pair]:
         """A class is under each part of an intersection that it equals or is under, and over each part of a union."""
-        unions = dict(self._take(OWL + "unionOf"))
+        unions = dict(self._take(OWL + "unionOf") + self._take(OWL + "disjointUnionOf"))
         self._used.add(OWL + "intersectionOf")
         equal = self._said.links[OWL + "equivalentClass"]
         defined = [(one, other) for pair in equal for one, other in (pair, pair[::-1]) if other.startswith(_BLANK)]

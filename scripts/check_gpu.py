@@ -41,6 +41,9 @@ TESTED = (
     "signals",
     "direction",
     "ranking",
+    "words",
+    "reach",
+    "curated",
 )
 PROBASE_EDGES = 33_400_000
 GENERATED = "--columns", "hypernym,hyponym,count", "--no-stop-concepts"

@@ -16,7 +16,7 @@ NAMES = {
 }
 DETAILS = {
     "definition": ["definition", "def", "description", "gloss", "scope note"],
-    "synonyms": ["synonym", "alias", "aliase", "alt label", "alternative label", "alternative name"],
+    "synonyms": ["synonym", "alias", "aliases", "alt label", "alternative label", "alternative name"],
 }
 RELATION_NAMES = ["relation", "rel", "predicate", "pred", "property", "relationship", "p"]
 RELATION_NAMES += [f"{name} {word}" for name in ("relation", "relationship", "rel") for word in ("type", "name")]

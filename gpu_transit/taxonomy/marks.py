@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from gpu_transit.errors import InputError
 from gpu_transit.files.numbers import read_numbers
 from gpu_transit.files.sheet import Sheet
-from gpu_transit.taxonomy.columns import Roles, find_roles, in_plain_words, names_its_ends
+from gpu_transit.taxonomy.columns import Roles, find_roles, in_plain_words
 from gpu_transit.taxonomy.hierarchy import INFERRED, OTHER_RELATION
-from gpu_transit.taxonomy.relations import Meaning, meaning_of
+from gpu_transit.taxonomy.relations import Meaning, is_a_rows
 
 EVIDENCE = {"left": "sum", "right": "sum", "is_a": "sum", "determiner_share": "amax", "proper": "amax"}
 """What `extract` keeps for the finders, and how the rows of a repeated edge combine."""
@@ -36,8 +36,6 @@ _OBSOLETE = "row that is obsolete"
 _OBSOLETE_NAMES = ["obsolete", "deprecated", "is obsolete", "is deprecated"]
 _TRUE = ["true", "t", "1", "1.0", "yes", "y"]
 _FALSE = ["false", "f", "0", "0.0", "no", "n", ""]
-_RELATIONS_NAMED = 8
-_MOST_RELATIONS = 100_000
 
 
 class Marks(NamedTuple):
@@ -60,7 +58,7 @@ def read_marks(sheet: Sheet, roles: Roles, asked_relation: str | None) -> Marks:
         reasons[_OBSOLETE] = pc.is_in(_plain_cells(sheet, found[_OBSOLETE]), pa.array(_TRUE)).to_numpy()
     meanings = {}
     if "relation" in roles:
-        meanings = _meanings(sheet, roles, asked_relation)
+        meanings = is_a_rows(sheet, roles["relation"], asked_relation)
         reasons[OTHER_RELATION] = ~(meanings[Meaning.UP] | meanings[Meaning.DOWN])
     elif asked_relation:
         raise InputError(f"{sheet.name} has no column of relations. Name it in --columns, or leave --relation out.")
@@ -74,48 +72,10 @@ def read_marks(sheet: Sheet, roles: Roles, asked_relation: str | None) -> Marks:
     return marks
 
 
-def relation_column(sheet: Sheet, columns: list[int]) -> int | None:
-    """The first of them that has an is-a relation, and few other values."""
-    for column in columns:
-        values = sheet.prose(column).unique()
-        is_varied = len(values) > max(_RELATIONS_NAMED, len(sheet.table) // 10)
-        if not is_varied and {Meaning.UP, Meaning.DOWN} & set(map(meaning_of, values.to_pylist())):
-            return column
-    return None
-
-
 def truth_column(sheet: Sheet, columns: list[int]) -> int | None:
     """The first of them that holds nothing but labels."""
     allowed = pa.array(["", *VERDICTS])
     return next((one for one in columns if pc.all(pc.is_in(_plain_cells(sheet, one), allowed)).as_py()), None)
-
-
-def _meanings(sheet: Sheet, roles: Roles, asked: str | None) -> dict[Meaning, np.ndarray]:
-    encoded = sheet.text(roles["relation"]).combine_chunks().dictionary_encode()
-    which = encoded.indices.to_numpy()
-    if len(encoded.dictionary) > _MOST_RELATIONS:
-        raise InputError(f"{sheet.name} has over {_MOST_RELATIONS:,} relations. Check which column holds them.")
-    relations = [relation.strip() for relation in encoded.dictionary.to_pylist()]
-    meanings = list(map(meaning_of, relations))
-    if asked:
-        others = [None if meaning in (Meaning.UP, Meaning.DOWN) else meaning for meaning in meanings]
-        meanings = [
-            Meaning.UP if one.lower() == asked.lower() else other for one, other in zip(relations, others, strict=True)
-        ]
-    names_ends = names_its_ends(sheet.table.column_names if sheet.has_header else ())
-    if names_ends and not asked:  # the header then gives the direction, unless the rows differ in it
-        if len(relations) == 1:
-            meanings = [Meaning.UP]
-        elif Meaning.UP not in meanings:
-            meanings = [Meaning.UP if meaning is Meaning.DOWN else meaning for meaning in meanings]
-    if not {Meaning.UP, Meaning.DOWN} & set(meanings):
-        commonest = np.argsort(-np.bincount(which, minlength=len(relations)), kind="stable")[:_RELATIONS_NAMED]
-        named = ", ".join(repr(relations[number][:60]) for number in commonest)
-        raise InputError(
-            f"{sheet.name} has the relations {named}, and none is {f'{asked!r}' if asked else 'known to mean is-a'}. "
-            "Pass the one that means is-a to --relation."
-        )
-    return {wanted: np.array([meaning is wanted for meaning in meanings], bool)[which] for wanted in Meaning}
 
 
 def read_evidence(sheet: Sheet) -> dict[str, np.ndarray]:

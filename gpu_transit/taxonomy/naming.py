@@ -8,19 +8,20 @@ import pyarrow.compute as pc
 
 from gpu_transit.errors import InputError
 from gpu_transit.events import log
-from gpu_transit.files.preview import Preview
-from gpu_transit.files.read import FRAME_NAME, TableLike, opened, read_table
+from gpu_transit.files.read import FRAME_NAME, TableLike, opened, read_sheet
 from gpu_transit.files.sheet import Sheet
 from gpu_transit.files.source import Source
 from gpu_transit.lexicon.terms import look_up_unsorted, single_spaced
 from gpu_transit.taxonomy.columns import DETAILS, find_roles, header_roles, is_column_name, named_groups
 from gpu_transit.taxonomy.concepts import SYNONYM_SEPARATOR, Concepts
 from gpu_transit.taxonomy.hierarchy import Hierarchy
-from gpu_transit.taxonomy.relations import Meaning, meaning_of
+from gpu_transit.taxonomy.relations import Meaning, rows_by_meaning
 from gpu_transit.threads import map_chunks
 from gpu_transit.wording import counted
 
 FIELD_MEANINGS = {"name": Meaning.NAME, "synonyms": Meaning.SYNONYM, "definition": Meaning.DEFINITION}
+Statements = dict[str, tuple[np.ndarray, pa.Array]]
+"""For each field: some rows, and the text that each gives."""
 
 _LITERAL = r"""^(?s)["'](?P<text>.*)["'](?:@(?P<language>[\w-]+)|\^\^\S+)?$"""
 
@@ -50,7 +51,7 @@ def described(concepts: Concepts, field: str, about: np.ndarray, texts: pa.Array
     return concepts | {field: found}
 
 
-def statements_about(meanings: dict[Meaning, np.ndarray], objects: pa.ChunkedArray) -> dict[str, tuple]:
+def statements_about(meanings: dict[Meaning, np.ndarray], objects: pa.ChunkedArray) -> Statements:
     """For each field that rows of triples give: those rows, English ones first, and their texts."""
     found = {}
     for field, meaning in FIELD_MEANINGS.items():
@@ -74,9 +75,7 @@ def _literals(cells: pa.Array) -> tuple[pa.Array, np.ndarray]:
 def with_names(hierarchy: Hierarchy, source: TableLike) -> Hierarchy:
     """What the file says of an id holds over what the taxonomy does."""
     table = opened(source)
-    sheet = (
-        read_table(Preview(table, _is_header), True).joined() if isinstance(table, Source) else Sheet(table, FRAME_NAME)
-    )
+    sheet = read_sheet(table, _is_header) if isinstance(table, Source) else Sheet(table, FRAME_NAME)
     id_column, said = _read_names(sheet)
     known = hierarchy.concepts
     ids = pc.utf8_trim(sheet.text(id_column), " <>")
@@ -98,24 +97,16 @@ def with_names(hierarchy: Hierarchy, source: TableLike) -> Hierarchy:
 
 
 def _is_header(cells: list[str], below: list[list[str]]) -> bool:
-    return sum(map(is_column_name, cells)) > 1 or "id" in {
-        part for group in named_groups(cells).values() for part in group
-    }
+    names_ids = any("id" in group for group in named_groups(cells).values())
+    return names_ids or sum(map(is_column_name, cells)) > 1
 
 
-def _read_names(sheet: Sheet) -> tuple[int, dict[str, tuple]]:
+def _read_names(sheet: Sheet) -> tuple[int, Statements]:
     """The column of the ids, and for each field its rows and texts."""
     header = sheet.table.column_names if sheet.has_header else []
     roles = header_roles(header)
     if {"relation", "hyponym", "hypernym"} <= roles.keys():
-        relations = sheet.text(roles["relation"])
-        meanings = {relation: meaning_of(relation) for relation in relations.unique().to_pylist()}
-        masks = {
-            wanted: pc.is_in(
-                relations, pa.array([one for one in meanings if meanings[one] is wanted], pa.string())
-            ).to_numpy()
-            for wanted in Meaning
-        }
+        masks = rows_by_meaning(sheet, roles["relation"])
         return roles["hyponym"], statements_about(masks, sheet.text(roles["hypernym"]))
 
     if sheet.table.num_columns < 2:

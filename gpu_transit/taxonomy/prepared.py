@@ -52,9 +52,7 @@ def write_prepared(
     with stage("Writing"), GRAPH.writing(path, index) as archive:
         writer = Writer(archive)
         if graph.document and with_source:
-            index["document"] = graph.document._replace(
-                content=writer.put("document", graph.document.content)
-            )._asdict()
+            index["document"] = graph.document._asdict() | {"content": writer.put("document", graph.document.content)}
         index["arrays"] = {name: writer.put(name, getattr(graph, name)) for name in _ARRAYS}
         index["derived"] = {name: writer.put(f"derived/{name}", value) for name, value in values.items()}
 

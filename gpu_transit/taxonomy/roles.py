@@ -16,7 +16,8 @@ from gpu_transit.taxonomy.columns import (
 )
 from gpu_transit.taxonomy.formats.format import ENDS, Format
 from gpu_transit.taxonomy.formats.paths import SEPARATOR
-from gpu_transit.taxonomy.marks import OUR_COLUMNS, relation_column, truth_column
+from gpu_transit.taxonomy.marks import OUR_COLUMNS, truth_column
+from gpu_transit.taxonomy.relations import relation_column
 from gpu_transit.taxonomy.request import ADD_HEADER, Reading, Request
 
 _COUNT_COLUMN = 2  # where nothing says otherwise
@@ -44,7 +45,8 @@ def choose_roles(sheet: Sheet, known: Format | None, request: Request) -> tuple[
             reading = _with_everyday_header(header, takes_columns)
     else:
         roles = _by_content(sheet) or _by_order(sheet, named, takes_columns)
-        reading = Reading("its paths" if "path" in roles else "its relations" if "relation" in roles else None)
+        direction = "its paths" if "path" in roles else "its relations" if "relation" in roles else None
+        reading = Reading(direction, note=_header_note(header) if header and sheet.layout else "")
 
     roles = _with_marks(sheet, roles)
     note = reading.note
@@ -71,13 +73,17 @@ def _doubt_about(known: Format, takes_columns: bool) -> str:
     return f"is laid out as {known.name} is, but WordNet has its terms the other way round. {remedy}"
 
 
+def _header_note(header: list[str]) -> str:
+    return f"{', '.join(header)!r} is taken for the header"
+
+
 def _with_everyday_header(header: list[str], takes_columns: bool) -> Reading:
     row = ", ".join(header)
     remedy = ADD_HEADER
     if takes_columns:
         remedy = "Pass --no-header if it is an edge, or else --header, with --columns hyponym,hypernym to turn it round"
     doubt = f"starts with {row!r}. If that is a header, WordNet has the rows below it the other way round. {remedy}"
-    return Reading("the header", note=f"{row!r} is taken for the header", doubt=doubt)
+    return Reading("the header", note=_header_note(header), doubt=doubt)
 
 
 def _check_stated(sheet: Sheet, known: Format | None, stated: Roles) -> None:
@@ -115,7 +121,7 @@ def _by_order(sheet: Sheet, named: Roles, takes_columns: bool) -> Roles:
     starts_with_number = width == 3 and is_numeric(sheet, 0) and not is_numeric(sheet, _COUNT_COLUMN)
     count_is_elsewhere = named.get("count", _COUNT_COLUMN) != _COUNT_COLUMN
     has_three_terms = width == 3 and not any(map(is_number, sheet.prose(_COUNT_COLUMN)[:SAMPLE_ROWS].to_pylist()))
-    if width == 3 and truth_column(sheet, [_COUNT_COLUMN]) is not None and has_three_terms:
+    if has_three_terms and truth_column(sheet, [_COUNT_COLUMN]) is not None:
         return {"hyponym": 0, "hypernym": 1, "truth": _COUNT_COLUMN}
     if width not in (2, 3) or starts_with_number or count_is_elsewhere or has_three_terms:
         remedy = "Add one"

@@ -94,7 +94,9 @@ def _scaling(runs: list[dict]) -> str:
 
 def _steps(stages: dict[str, float]) -> list[tuple[str, float]]:
     """The stages that are not just the sum of others."""
-    return [(name, seconds) for name, seconds in stages.items() if name not in ("Scoring candidates", "unit")]
+    return [
+        (name, seconds) for name, seconds in stages.items() if name not in ("Scoring candidates", "unit", "Writing")
+    ]
 
 
 def _stages(floors: dict) -> str:

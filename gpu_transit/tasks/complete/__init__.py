@@ -41,7 +41,8 @@ def complete(
     They are the confident ones, unless one of three options says otherwise: the `top` best, those that score
     `threshold` or more, or as many as the labels support at a `precision`. `stop_concepts` is True for the
     general list, False for none, or a file or a collection of terms to use in its place. `broad=False` leaves out the
-    edges that are true and tell next to nothing.
+    edges that are true and tell next to nothing. With `merged`, `out` gets the whole taxonomy, and in the source's own
+    format if it ends as the source does.
     With `collect=False` the edges only pass through to `out`, so they need not fit in memory.
     """
     check_options(CompleteOptions, options)

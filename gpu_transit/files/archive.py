@@ -13,7 +13,7 @@ from gpu_transit.files.atomic import replacing
 from gpu_transit.files.source import PathLike, Source
 
 _MAX_INDEX_BYTES = 1 << 30
-_UNREADABLE = (
+UNREADABLE = (
     zipfile.BadZipFile,
     zlib.error,
     OSError,
@@ -66,7 +66,7 @@ class Kind(NamedTuple):
             yield
         except TransitError:
             raise
-        except _UNREADABLE as error:
+        except UNREADABLE as error:
             reason = str(error).partition("\n")[0]
             raise InputError(
                 f"{name} is not a gpu-transit {self.noun}, or is damaged ({reason}). "
@@ -92,5 +92,5 @@ def has_index(source: Source, noun: str) -> bool:
     with source.seekable() as stream:
         try:
             return f"{noun}.json" in zipfile.ZipFile(stream).namelist()
-        except _UNREADABLE:
+        except UNREADABLE:
             return True

@@ -10,8 +10,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from gpu_transit.errors import InputError
-from gpu_transit.files.archive import is_archive
+from gpu_transit.errors import InputError, TransitError
+from gpu_transit.files.archive import UNREADABLE, is_archive
 from gpu_transit.files.delimited_text import tsv_lines
 from gpu_transit.files.json_lines import to_json
 from gpu_transit.files.layout import HEADER_ROWS, HeaderTest
@@ -28,7 +28,7 @@ _LAST_CELL = rb'<(?:\w+:)?dimension ref="(?:\w+:)?([A-Z]+)(\d+)"'
 
 def is_workbook(file: Source) -> bool:
     if is_archive(file):
-        with file.seekable() as stream, suppress(zipfile.BadZipFile):
+        with file.seekable() as stream, suppress(*UNREADABLE):
             return not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.isdisjoint(
                 zipfile.ZipFile(stream).namelist()
             )
@@ -56,7 +56,9 @@ def read_sheets(file: Source) -> dict[str, list[list[str]]]:
             _check_size(file, zipfile.ZipFile(io.BytesIO(content)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except TransitError:
+        raise
+    except (CalamineError, *UNREADABLE) as error:
         raise InputError(f"{file.name} is no workbook that can be read ({error}). Save it again as .xlsx.") from None
     return {name: [list(map(_text, row)) for row in rows] for name, rows in sheets.items() if rows}
 

@@ -34,6 +34,8 @@ def _read(preview: Preview) -> SheetParts:
         names = [variable.value for variable in solutions.variables]
         rows = [[getattr(term, "value", "") for term in solution] for solution in solutions]
     except SyntaxError as error:
+        # Oxigraph's reader must be freed on this thread, and a traceback would carry it to another.
+        solutions = error.__traceback__ = None
         raise file.error_at(
             error.lineno, f"these are no valid SPARQL results ({error.msg}). Save them again."
         ) from None

@@ -3,4 +3,4 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scripts/setup.sh
-"${VENV:-.venv}/bin/gpu-transit" complete gpu_transit/taxonomy/data/simulated.tsv.gz --top 3 "$@"
+"${VENV:-.venv}/bin/gpu-transit" complete gpu_transit/taxonomy/data/simulated.tsv.gz --no-broad --min-intermediates 3 --top 3 "$@"

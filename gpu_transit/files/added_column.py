@@ -59,9 +59,11 @@ def _new_cells(lines: list[str], layout: Layout, added: AddedColumn) -> Iterator
 def _as_text(preview: Preview, layout: Layout, added: AddedColumn) -> bytes:
     lines = io.StringIO(preview.file.decoded(), newline="").readlines()
     place = added.place(layout.header, layout.width)
-    for line, cells, cell in list(_new_cells(lines, layout, added)):
-        if layout.guards_formulas:
-            [cell] = formulas.guarded_names([cell])
+    rows = list(_new_cells(lines, layout, added))
+    new_cells = [cell for _, _, cell in rows]
+    if layout.guards_formulas:
+        new_cells = formulas.guarded_names(new_cells)
+    for (line, cells, _), cell in zip(rows, new_cells, strict=True):
         text = lines[line - 1].rstrip("\r\n")
         ending = lines[line - 1].removeprefix(text)
         if place == layout.width:

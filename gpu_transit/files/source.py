@@ -98,16 +98,19 @@ class Source:
             with self.open() as stream:
                 yield stream
             return
-        yield pa.BufferReader(self.content())
+        yield pa.BufferReader(self._buffer())
 
     def content(self, held_per_byte: int = 1) -> bytes:
         """All the decompressed bytes, if there is room for what a parser makes of them."""
+        return self._buffer(held_per_byte).to_pybytes()
+
+    def _buffer(self, held_per_byte: int = 1) -> pa.Buffer:
         with self.guarded() as stream:
             held = pa.BufferOutputStream()
             for piece in iter(lambda: stream.read(1 << 22), b""):
                 held.write(piece)
                 self.require_room(held_per_byte * held.tell())
-        return held.getvalue().to_pybytes()
+        return held.getvalue()
 
     def decoded(self, held_per_byte: int = 1) -> str:
         """The same as text."""

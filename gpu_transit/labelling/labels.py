@@ -87,8 +87,9 @@ def resolve_labels(graph: Taxonomy, sheets: list[LabelSheet]) -> Labels:
     labels: dict[tuple[int, int], _Label] = {}
     unmatched = []
     for number, sheet in enumerate(sheets, 1):
-        pairs = zip(*(end.tolist() for end in _found(graph, sheet)), strict=True)
-        verdicts = verdicts_of(sheet, graph)
+        found = _found(graph, sheet)
+        pairs = zip(*(end.tolist() for end in found), strict=True)
+        verdicts = _verdicts(sheet, graph, found)
         for i, pair in enumerate(pairs):
             if min(pair) < 0:
                 unmatched.append(verdicts[i])
@@ -118,8 +119,12 @@ def resolve_labels(graph: Taxonomy, sheets: list[LabelSheet]) -> Labels:
 
 def verdicts_of(sheet: LabelSheet, graph: Taxonomy) -> list[Verdict]:
     """By the graph's terms, or else by normalised spellings."""
+    return _verdicts(sheet, graph, _found(graph, sheet))
+
+
+def _verdicts(sheet: LabelSheet, graph: Taxonomy, found: list[Tensor]) -> list[Verdict]:
     ends = []
-    for cells, numbers in zip(sheet.ends(), _found(graph, sheet), strict=True):
+    for cells, numbers in zip(sheet.ends(), found, strict=True):
         spelled = normalise(unguarded(cells).combine_chunks(), graph.keep_case)
         ends.append(pc.coalesce(graph.detail("term", numbers), spelled).to_pylist())
     meanings = {"broad": True, "yes": False} if "broad" in sheet.verdicts else {}

@@ -98,10 +98,8 @@ class Student:
     def bags(self, phrases: pa.Array) -> Bags:
         return Bags.of(phrases, self.vocabulary, self.vectors.device)
 
-    def as_hyponyms(self, bags: Bags, context: Tensor | None = None) -> Tensor:
+    def as_hyponyms(self, bags: Bags, context: Tensor) -> Tensor:
         """[phrases, WIDTH] int8. `context` is a mean of the `means` of each phrase's known hypernyms."""
-        if context is None:
-            context = self.vectors.new_zeros(len(bags.head), self.vectors.shape[1])
         return self._run("hyponym", [*bags.inputs(self.vectors), context]).to(torch.int8)
 
     def as_hypernyms(self, bags: Bags) -> tuple[Tensor, Tensor]:

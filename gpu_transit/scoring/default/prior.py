@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from gpu_transit.batch.digest import digest
+from gpu_transit.compute.rows import where
 from gpu_transit.scoring.default.declaring import Columns
 from gpu_transit.scoring.default.network import Network
 
@@ -28,7 +29,7 @@ class Blend(msgspec.Struct, frozen=True):
         if not legibility.any():
             return self.blind(columns)
         odds = self.reading(columns)
-        partly = torch.nonzero(legibility < 1)[:, 0]
+        partly = where(legibility < 1)
         if len(partly):
             blind = self.blind({name: columns[name][partly] for name in self.blind.signals})
             odds[partly] = odds[partly] * legibility[partly] + blind * (1 - legibility[partly])

@@ -74,7 +74,8 @@ def _read(preview: Preview) -> Hierarchy:
                 _describe(node, builder)
         for edge in graph.edges:
             if meaning_of(edge.pred) is Meaning.UP:
-                builder.link(edge.sub, edge.obj, edge.notes().get("count"), is_inferred="inferred" in edge.notes())
+                notes = edge.notes()
+                builder.link(edge.sub, edge.obj, notes.get("count"), is_inferred="inferred" in notes)
             else:
                 builder.left_out[OTHER_LINK] += 1
         for axiom in graph.logical_definition_axioms:

@@ -12,6 +12,10 @@ from graphs import edges_of, rows_of
 import gpu_transit as gt
 from gpu_transit.files.settings import read_yaml
 from gpu_transit.files.term_lists import read_terms
+from gpu_transit.files.write import write_all
+from gpu_transit.taxonomy.curation import is_cleaned
+from gpu_transit.taxonomy.finding import find_typed, known_term
+from gpu_transit.taxonomy.synonyms import synonyms_of
 
 CASES = Path(__file__).with_name("cases")
 PETS = "poodle>dog dog>mammal mammal>animal"
@@ -299,3 +303,77 @@ def test_a_file_names_bare_ids(tmp_path, names):
     assert read(tmp_path / "t", names=tmp_path / "names")[0] == edges(PETS)
     with pytest.raises(gt.InputError, match="names no id"):
         gt.load(CASES / "parent-ids.csv", names=tmp_path / "names")
+
+
+WITH_SYNONYMS = pa.table(
+    {
+        "hypernym_synonyms": ["", "Medicine | remedy", "", "", ""],
+        "hyponym_synonyms": ["MS", "NSAID|NSAIDs", "MS", "drug", "NSAID"],
+        "hyponym": ["Multiple_Sclerosis", "anti-inflammatory", "mitral stenosis", "narcotic", "anti-inflammatory"],
+        "hypernym": ["disease", "drug", "disease", "drug", "analgesic"],
+        "count": [2, 3, 1, 1, 1],
+    }
+)
+SYNONYMS = {
+    ("MS", "multiple sclerosis"),
+    ("MS", "mitral stenosis"),
+    ("NSAID", "anti-inflammatory"),
+    ("NSAIDs", "anti-inflammatory"),
+    ("Medicine", "drug"),
+    ("remedy", "drug"),
+    ("drug", "narcotic"),
+}
+
+
+def synonyms(graph):
+    return {
+        (synonym, graph.terms[number].as_py()) for synonym, number in rows_of(synonyms_of(graph), "synonym", "number")
+    }
+
+
+def test_synonyms_are_read_prepared_and_merged(tmp_path):
+    graph = gt.load(WITH_SYNONYMS)
+    assert edges_of(graph)["anti-inflammatory", "drug"] == 3
+    assert graph.origin.left_out == {}
+    assert synonyms(graph) == SYNONYMS
+    gt.prepare(graph, tmp_path / "graph.transit")
+    assert synonyms(gt.load(tmp_path / "graph.transit")) == SYNONYMS
+    gt.complete(graph, tmp_path / "merged.tsv", merged=True, min_intermediates=1)
+    assert synonyms(gt.load(tmp_path / "merged.tsv")) == SYNONYMS
+
+
+def test_a_term_is_found_by_a_synonym_that_is_its_alone():
+    graph = gt.load(WITH_SYNONYMS)
+    found = graph.names(find_typed(graph, ["nsaids", "drug", "REMEDY", "ms", "nothing"]))
+    assert found.to_pylist() == ["anti-inflammatory", "drug", "drug", None, None]
+    with pytest.raises(gt.InputError, match=r"synonym of 2 terms.*'mitral stenosis', 'multiple sclerosis'"):
+        known_term(graph, "MS")
+
+
+@pytest.mark.parametrize("has_ids", [False, True])
+@pytest.mark.parametrize("ending", ["tsv", "csv", "xlsx", "parquet", "jsonl"])
+def test_what_clean_wrote_is_recognised(tmp_path, ending, has_ids):
+    columns = {
+        "hyponym": ["poodle", "dog", "dog", "cat"],
+        "hypernym": ["dog", "animal", "animal", "animal"],
+        "score": [0.75, 0.5, 0.5, None],
+        "stated": [0, 12, 12, None],
+        "basis": ["inferred", "stated", "stated", ""],
+        "hyponym_synonyms": ["", "hound|cur", "", ""],
+        "hypernym_synonyms": ["", "", "", "beast"],
+    }
+    if has_ids:
+        columns |= {"hyponym_id": ["p", "d", "d", "c"], "hypernym_id": ["d", "a", "a", "a"]}
+    write_all(iter([pa.table(columns)]), path := tmp_path / f"clean.{ending}")
+    graph = gt.load(path)
+    assert edges_of(graph) == {("cat", "animal"): 1, ("dog", "animal"): 1, ("poodle", "dog"): 1}
+    assert {name: column.tolist() for name, column in graph.evidence.items()} == {
+        "score": [1, 0.5, 0.75],
+        "stated": [0, 12, 0],
+    }
+    assert synonyms(graph) == {("hound", "dog"), ("cur", "dog"), ("beast", "animal")}
+    assert (bool(graph.concepts), graph.origin.left_out, graph.origin.note) == (has_ids, {}, "")
+    assert is_cleaned(graph)
+    doubted = gt.load(path, curated=False)
+    assert not doubted.is_curated
+    assert not is_cleaned(doubted)

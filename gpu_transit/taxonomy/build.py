@@ -17,7 +17,7 @@ from gpu_transit.taxonomy.curation import kind_of, with_kind
 from gpu_transit.taxonomy.direction import orient
 from gpu_transit.taxonomy.edge_rows import EdgeRows
 from gpu_transit.taxonomy.graph import Origin, Taxonomy
-from gpu_transit.taxonomy.marks import EVIDENCE
+from gpu_transit.taxonomy.marks import EVIDENCE, FINDINGS
 from gpu_transit.taxonomy.numbering import Numbering
 from gpu_transit.taxonomy.request import Request
 from gpu_transit.taxonomy.room import room_for_graph
@@ -72,7 +72,7 @@ def build_taxonomy(rows: EdgeRows, numbering: Numbering, device: Device, request
         low, high = orient(rows.name, rows.reading, lemma, draft.low, draft.high)
 
         keys, draft.count = _add_up_repeats(pack(high, low), draft.count)
-        if rows.counts is None:
+        if rows.counts is None or rows.evidence.keys() == FINDINGS.keys():
             draft.count.fill_(1)
         hypernym, hyponym = unpack_int32(keys)
         del keys
@@ -92,11 +92,13 @@ def build_taxonomy(rows: EdgeRows, numbering: Numbering, device: Device, request
             origin,
             draft.concepts,
             rows.document,
+            synonyms=rows.synonyms.listing(draft.terms) if rows.synonyms else None,
         )
         for name, column in rows.evidence.items():
             values = torch.from_numpy(column).to(device.torch)[kept]
             combined = torch.zeros_like(graph.count)
-            graph.evidence[name] = combined.scatter_reduce_(0, graph.edge(low, high), values, EVIDENCE[name])
+            how = (EVIDENCE | FINDINGS)[name]
+            graph.evidence[name] = combined.scatter_reduce_(0, graph.edge(low, high), values, how)
         graph = with_kind(graph, kind_of(graph, request.curated, rows.reading.is_mined))
     return graph.on(device)
 

@@ -18,13 +18,16 @@ DETAILS = {
     "definition": ["definition", "def", "description", "gloss", "scope note"],
     "synonyms": ["synonym", "alias", "aliases", "alt label", "alternative label", "alternative name"],
 }
+SYNONYM_COLUMNS = "hyponym_synonyms", "hypernym_synonyms"
 RELATION_NAMES = ["relation", "rel", "predicate", "pred", "property", "relationship", "p"]
 RELATION_NAMES += [f"{name} {word}" for name in ("relation", "relationship", "rel") for word in ("type", "name")]
 
 _PLAIN = "(term|node|concept|category|class|type|word|topic|item|entity|taxon)"
+_MORE_WORDS = " (?!synonym$).*"
 _SURE = {
-    "hyponym": f"(hyponym|child|narrower)( .*)?|hypo|sub ?{_PLAIN}?",
-    "hypernym": f"(hypernym|parent|broader)( ?\\d+| .*)?|hyper|bt|super ?{_PLAIN}?|is ?a|(sub ?class|instance) of",
+    "hyponym": f"(hyponym|child|narrower)({_MORE_WORDS})?|hypo|sub ?{_PLAIN}?",
+    "hypernym": f"(hypernym|parent|broader)( ?\\d+|{_MORE_WORDS})?|hyper|bt|super ?{_PLAIN}?"
+    "|is ?a|(sub ?class|instance) of",
 }
 _EVERYDAY = {"hyponym": ["instance", "entity", "term", "item"], "hypernym": ["concept", "class", "category"]}
 _ID = "(id|identifier|code|key|uri|iri|curie|notation)"

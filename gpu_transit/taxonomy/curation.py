@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gpu_transit.taxonomy.cycles import count_on_cycles
 from gpu_transit.taxonomy.graph import Taxonomy
+from gpu_transit.taxonomy.marks import FINDINGS
 
 BY_SHAPE = "by its shape"
 
@@ -22,7 +23,9 @@ def kind_of(graph: Taxonomy, asked: bool | None, is_mined_format: bool) -> Assum
     edges = len(graph.count)
     if asked is not None:
         return Assumption(asked, "as you asked")
-    if is_mined_format or graph.evidence:
+    if _has_findings(graph):
+        return Assumption(True, "as `clean` wrote it")
+    if is_mined_format or graph.pattern_evidence:
         return Assumption(False, "by its format")
     if int((graph.count != 1).count_nonzero()) > _MOST_COUNTED * edges:
         return Assumption(False, "by its counts")
@@ -38,6 +41,15 @@ def kind_of(graph: Taxonomy, asked: bool | None, is_mined_format: bool) -> Assum
 def is_vouched_for(graph: Taxonomy) -> bool:
     """Whether its format or the user says that it is curated. A plain table only looks so."""
     return graph.is_curated and graph.origin.why_kind != BY_SHAPE
+
+
+def is_cleaned(graph: Taxonomy) -> bool:
+    """Whether `clean` wrote it, and the user has not asked to doubt it. Its `evidence` has `score` and `stated`."""
+    return graph.is_curated and _has_findings(graph)
+
+
+def _has_findings(graph: Taxonomy) -> bool:
+    return FINDINGS.keys() <= graph.evidence.keys()
 
 
 def with_kind(graph: Taxonomy, kind: Assumption) -> Taxonomy:

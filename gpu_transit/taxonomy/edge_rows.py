@@ -22,12 +22,13 @@ from gpu_transit.taxonomy.formats.rdf.vocabulary import address_of
 from gpu_transit.taxonomy.header import header_test
 from gpu_transit.taxonomy.hierarchy import Hierarchy
 from gpu_transit.taxonomy.id_tables import read_id_table, settle_ids
-from gpu_transit.taxonomy.marks import Marks, read_evidence, read_marks
+from gpu_transit.taxonomy.marks import Marks, read_evidence, read_findings, read_marks
 from gpu_transit.taxonomy.naming import with_names
 from gpu_transit.taxonomy.parent_lists import one_parent_a_row
 from gpu_transit.taxonomy.relations import Meaning
 from gpu_transit.taxonomy.request import Reading, Request
 from gpu_transit.taxonomy.roles import choose_roles, says_what_is_what, unread_columns
+from gpu_transit.taxonomy.synonyms import TermSynonyms, read_synonyms
 from gpu_transit.threads import parallel_map, split
 
 if TYPE_CHECKING:
@@ -52,10 +53,12 @@ class EdgeRows:
     left_out: dict[str, int] = field(default_factory=dict)
     """What is not even among the rows, by the reason."""
     evidence: dict[str, np.ndarray] = field(default_factory=dict)
-    """The columns of `extract`, if the table has them."""
+    """The columns of `extract` or of `clean`, if the table has them."""
     concepts: Concepts | None = None
     """One for each of `terms`, if the source has ids."""
     document: Document | None = None
+    synonyms: TermSynonyms | None = None
+    """If the source has no ids."""
 
     def __len__(self) -> int:
         return len(self.counts) if self.ends is None else self.ends.shape[1]  # type: ignore[arg-type]
@@ -88,7 +91,9 @@ def _of_table(sheet: Sheet, known: Format | None, request: Request) -> tuple[For
         counts = _read_counts(sheet, roles.get("count"), marks, _remedy(reading))
         if "hypernym_id" in roles:
             layout = parents.FORMAT if parents.has_a_row_for_each(sheet, roles) else None
-            rows = _of_hierarchy(read_id_table(sheet, roles, marks, counts), reading._replace(note=""), request)
+            hierarchy, edge_rows = read_id_table(sheet, roles, marks, counts)
+            findings = {name: column[edge_rows] for name, column in read_findings(sheet).items()}
+            rows = replace(_of_hierarchy(hierarchy, reading._replace(note=""), request), evidence=findings)
         else:
             layout = None
             rows = _of_terms(sheet, roles, marks, counts, reading, request.keep_case)
@@ -108,16 +113,21 @@ def _of_terms(
 ) -> EdgeRows:
     columns = [roles[end] for end in ENDS]
     low, high = (pa.chunked_array(normalised_terms(sheet, one, keep_case, _remedy(reading))) for one in columns)
+    synonyms = None
+    if found := read_synonyms(sheet):
+        terms = pa.chunked_array([*low.chunks, *high.chunks]).take(found.places)
+        synonyms = TermSynonyms(terms.combine_chunks(), found.names)
     if marks.meanings and (is_inverse := marks.meanings[Meaning.DOWN]).any():
         low, high = pc.if_else(is_inverse, high, low), pc.if_else(is_inverse, low, high)
     excluded = marks.excluded
-    evidence = read_evidence(sheet)
+    evidence = read_findings(sheet) or read_evidence(sheet)
     if counts is None and not evidence and (lists := one_parent_a_row(low, high)):
         rows, high = lists
         low = low.take(rows)
         excluded = {reason: marked[rows] for reason, marked in excluded.items()}
     counts = np.ones(len(low)) if counts is None else counts
-    return EdgeRows(sheet.name, [*split(low), *split(high)], counts, reading, excluded=excluded, evidence=evidence)
+    ends = [*split(low), *split(high)]
+    return EdgeRows(sheet.name, ends, counts, reading, excluded=excluded, evidence=evidence, synonyms=synonyms)
 
 
 def _of_hierarchy(hierarchy: Hierarchy, reading: Reading, request: Request) -> EdgeRows:

@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
+from gpu_transit.compute.interning import are_repeated
 from gpu_transit.errors import InputError
 from gpu_transit.lexicon.terms import as_strings, look_up_unsorted, normalise
-from gpu_transit.taxonomy.concepts import SYNONYM_SEPARATOR
 from gpu_transit.taxonomy.graph import Taxonomy, per_graph
 from gpu_transit.taxonomy.queries import Queries
+from gpu_transit.taxonomy.synonyms import synonyms_of
 from gpu_transit.threads import parallel_map, split
 
 _LISTED = 12  # namesakes
@@ -57,10 +58,11 @@ def find(
 ) -> Tensor:
     """The number of each concept, or -1: by its id, or by its cell as an id, a name or a synonym.
 
-    A name that several have is an error, which `error_in` makes for its row.
+    A name that several have is an error, which `error_in` makes for its row. Where there are no ids to tell them
+    apart by, it is unknown.
     """
     if not graph.concepts:
-        return graph.numbers(cells)
+        return _find_without_ids(graph, cells)
     numbers = np.full(len(cells), -1)
     for column in (cells,) if ids is None else (ids, cells):
         rows = np.flatnonzero(numbers < 0)
@@ -83,6 +85,19 @@ def find(
             row = int(rows[place >= 0][is_shared][0])
             meant = owners[encoded == encoded[place[place >= 0][is_shared][0]]]
             raise error_in(row, _ambiguity(graph, cells[row].as_py(), meant))
+    return torch.from_numpy(numbers).to(graph.device.torch)
+
+
+def _find_without_ids(graph: Taxonomy, cells: pa.ChunkedArray) -> Tensor:
+    found = graph.numbers(cells)
+    if graph.synonyms is None:
+        return found
+    numbers = found.cpu().numpy()
+    rows = np.flatnonzero(numbers < 0)
+    names, owners = _unshared_synonyms(graph)
+    asked = normalise(cells.take(rows).cast(pa.string()).combine_chunks(), graph.keep_case)
+    place = look_up_unsorted(names, asked)
+    numbers[rows[place >= 0]] = owners[place[place >= 0]]
     return torch.from_numpy(numbers).to(graph.device.torch)
 
 
@@ -123,6 +138,11 @@ def known_term(graph: Taxonomy, term: str) -> int:
     number = int(find_typed(graph, [term]))
     if number >= 0:
         return number
+    names, owners = _synonyms(graph)
+    meant = owners[np.flatnonzero(pc.is_in(names, normalise(as_strings([term]), graph.keep_case)))]
+    if len(meant):
+        listed = ", ".join(map(repr, graph.terms.take(meant[:_LISTED]).to_pylist()))
+        raise InputError(f"{term!r} is a synonym of {len(meant):,} terms of {graph.name}: {listed}. Give one of them.")
     nearest = ", ".join(map(repr, nearest_terms(graph, term)))
     advice = f"The nearest are {nearest}" if nearest else "No term is spelled much like it"
     raise InputError(f"{term[:_LONGEST_ASKED]!r} is not a term of {graph.name}. {advice}.")
@@ -130,12 +150,18 @@ def known_term(graph: Taxonomy, term: str) -> int:
 
 @per_graph
 def _synonyms(graph: Taxonomy) -> _Spellings:
-    column = (graph.concepts or {}).get("synonyms", pa.array([], pa.string()))
-    lists = pc.split_pattern(column, SYNONYM_SEPARATOR)
-    names = normalise(lists.flatten().cast(pa.string()), graph.keep_case)
-    table = pa.table({"name": names, "number": pc.list_parent_indices(lists)}).filter(pc.not_equal(names, ""))
+    synonyms = synonyms_of(graph)
+    names = normalise(synonyms["synonym"].combine_chunks(), graph.keep_case)
+    table = pa.table({"name": names, "number": synonyms["number"]}).filter(pc.not_equal(names, ""))
     distinct = table.group_by(["name", "number"], use_threads=False).aggregate([])
     return _Spellings(distinct["name"].combine_chunks(), distinct["number"].to_numpy())
+
+
+@per_graph
+def _unshared_synonyms(graph: Taxonomy) -> _Spellings:
+    names, owners = _synonyms(graph)
+    is_unshared = ~are_repeated(names)
+    return _Spellings(names.filter(is_unshared), owners[is_unshared])
 
 
 @per_graph

@@ -20,6 +20,7 @@ from gpu_transit.taxonomy.concepts import Concepts
 from gpu_transit.taxonomy.formats import FORMATS
 from gpu_transit.taxonomy.formats.format import ID_COLUMNS, Document
 from gpu_transit.taxonomy.formats.matrices import Entries
+from gpu_transit.taxonomy.marks import EVIDENCE
 from gpu_transit.threads import map_chunks
 from gpu_transit.wording import counted
 
@@ -82,7 +83,9 @@ class Taxonomy:
     is_curated: bool = False
     """Whether its edges are facts."""
     evidence: dict[str, Tensor] = field(default_factory=dict)
-    """[edges] The pattern counts and marks from `extract`, if the file had them."""
+    """[edges] What the file had of `extract`'s pattern counts and marks, or of `clean`'s `score` and `stated`."""
+    synonyms: pa.Array | None = None
+    """[terms] As `Concept.synonyms`, if the source has some and no ids. `synonyms_of` reads either."""
     blind_hyponyms: bool = False
     """Whether to ignore each term's own WordNet entry wherever the term is the hyponym."""
     hidden: Tensor | None = None
@@ -112,6 +115,11 @@ class Taxonomy:
     def hyponym(self) -> Tensor:
         """[edges]"""
         return self.down.columns
+
+    @property
+    def pattern_evidence(self) -> dict[str, Tensor]:
+        """The part of `evidence` that is from `extract`."""
+        return {name: column for name, column in self.evidence.items() if name in EVIDENCE}
 
     def chains(self) -> int:
         """The number of paths a → b → c."""

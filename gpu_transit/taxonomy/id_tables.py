@@ -17,6 +17,7 @@ from gpu_transit.taxonomy.marks import INFERRED_ANCESTORS, Marks
 from gpu_transit.taxonomy.naming import FIELD_MEANINGS, described, statements_about, tidy_cells
 from gpu_transit.taxonomy.parent_lists import split_lists
 from gpu_transit.taxonomy.relations import Meaning
+from gpu_transit.taxonomy.synonyms import read_synonyms
 from gpu_transit.threads import map_chunks, split
 from gpu_transit.wording import counted
 
@@ -73,7 +74,8 @@ def _terms_are_ids(sheet: Sheet, roles: Roles, marks: Marks) -> bool:
     return is_kgtk or has_names or all(is_iri(str(cell).strip("<")) for cell in cells)
 
 
-def read_id_table(sheet: Sheet, roles: Roles, marks: Marks, counts: np.ndarray | None) -> Hierarchy:
+def read_id_table(sheet: Sheet, roles: Roles, marks: Marks, counts: np.ndarray | None) -> tuple[Hierarchy, np.ndarray]:
+    """Also returns the row of each edge."""
     low, high = (_ids(sheet, roles[f"{end}_id"]) for end in ENDS)
     for further in (_ids(sheet, column) for role, column in roles.items() if role.startswith(_FURTHER)):
         high = pc.utf8_trim(pc.binary_join_element_wise(high, further, "|"), "|")
@@ -100,6 +102,8 @@ def read_id_table(sheet: Sheet, roles: Roles, marks: Marks, counts: np.ndarray |
         if role in roles:
             about = parent if role == "hypernym" else own
             concepts = described(concepts, field, about, tidy_cells(sheet, roles[role], field))
+    if synonyms := read_synonyms(sheet):
+        concepts = described(concepts, "synonyms", numbers[synonyms.places], synonyms.names)
     if _is_of_concepts(roles):
         if has_row.sum() < size:
             _check_repeated_ids(sheet, roles, own, parent, concepts)
@@ -117,7 +121,7 @@ def read_id_table(sheet: Sheet, roles: Roles, marks: Marks, counts: np.ndarray |
         concepts = {field: column.filter(is_used) for field, column in concepts.items()}
         ends = (is_used.cumsum(dtype=np.int32) - 1)[ends]
     left_out = {reason: number for reason, number in left_out.items() if number}
-    return Hierarchy(sheet.name, concepts, ends, None if counts is None else counts[rows], left_out)
+    return Hierarchy(sheet.name, concepts, ends, None if counts is None else counts[rows], left_out), rows
 
 
 def _check_repeated_ids(sheet: Sheet, roles: Roles, own: np.ndarray, parent: np.ndarray, concepts: Concepts) -> None:

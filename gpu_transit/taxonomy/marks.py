@@ -1,5 +1,6 @@
-"""What a taxonomy's other columns say: that a row is no evidence, and what `extract` counted."""
+"""What a taxonomy's other columns say: that a row is no evidence, what `extract` counted, and what `clean` found."""
 
+from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -10,17 +11,18 @@ import pyarrow.compute as pc
 from gpu_transit.errors import InputError
 from gpu_transit.files.numbers import read_numbers
 from gpu_transit.files.sheet import Sheet
-from gpu_transit.taxonomy.columns import Roles, find_roles, in_plain_words
+from gpu_transit.taxonomy.columns import SYNONYM_COLUMNS, Roles, find_roles, in_plain_words
 from gpu_transit.taxonomy.hierarchy import INFERRED, OTHER_RELATION
 from gpu_transit.taxonomy.relations import Meaning, is_a_rows
 
 EVIDENCE = {"left": "sum", "right": "sum", "is_a": "sum", "determiner_share": "amax", "proper": "amax"}
 """What `extract` keeps for the finders, and how the rows of a repeated edge combine."""
+FINDINGS = {"score": "amax", "stated": "amax"}
+"""The same for what `clean` says of an edge: its probability, and the count that its source had."""
 
 INFERRED_ANCESTORS = "inferred_ancestors"
-OUR_COLUMNS = frozenset(
-    map(in_plain_words, ["inferred", "via", "broad", "drawn_from", "obsolete", INFERRED_ANCESTORS, *EVIDENCE])
-)
+_OUR_NAMES = ["inferred", "via", "broad", "drawn_from", "obsolete", "basis", INFERRED_ANCESTORS]
+OUR_COLUMNS = frozenset(map(in_plain_words, [*_OUR_NAMES, *EVIDENCE, *SYNONYM_COLUMNS]))
 """Those that say something of a row, and hold no edges."""
 VERDICTS = {
     **dict.fromkeys(["yes", "y", "1", "1.0", "true"], "yes"),
@@ -32,6 +34,7 @@ VERDICTS = {
 TRUE_VERDICTS = "yes", "broad"
 
 _PROPER = "proper"
+_WHERE_BLANK = {"score": "1", "stated": "0"}  # as in a row that a person added
 _OBSOLETE = "row that is obsolete"
 _OBSOLETE_NAMES = ["obsolete", "deprecated", "is obsolete", "is deprecated"]
 _TRUE = ["true", "t", "1", "1.0", "yes", "y"]
@@ -76,6 +79,23 @@ def truth_column(sheet: Sheet, columns: list[int]) -> int | None:
     """The first of them that holds nothing but labels."""
     allowed = pa.array(["", *VERDICTS])
     return next((one for one in columns if pc.all(pc.is_in(_plain_cells(sheet, one), allowed)).as_py()), None)
+
+
+def is_from_clean(sheet: Sheet) -> bool:
+    names = [*FINDINGS, "basis"]
+    return len(find_roles(sheet.table.column_names, {name: [name] for name in names})) == len(names)
+
+
+def read_findings(sheet: Sheet) -> dict[str, np.ndarray]:
+    """Empty unless `clean` wrote the table."""
+    if not is_from_clean(sheet):
+        return {}
+    findings = {}
+    for name, column in find_roles(sheet.table.column_names, {name: [name] for name in FINDINGS}).items():
+        cells = sheet.text(column)
+        filled = sheet.table.set_column(column, name, pc.if_else(pc.equal(cells, ""), _WHERE_BLANK[name], cells))
+        findings[name] = read_numbers(replace(sheet, table=filled), column, name)
+    return findings
 
 
 def read_evidence(sheet: Sheet) -> dict[str, np.ndarray]:

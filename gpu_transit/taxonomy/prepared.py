@@ -38,6 +38,7 @@ _ARRAYS = {
     "hypernym": torch.Tensor,
     "count": torch.Tensor,
     "evidence": dict[str, torch.Tensor],
+    "synonyms": pa.Array | None,
 }
 _INT32_BYTES = 4
 
@@ -118,6 +119,8 @@ def _check(graph: Taxonomy) -> None:
     if graph.concepts is not None:
         sized &= {"id", "name", "phrase"} <= graph.concepts.keys() <= set(Concept._fields)
         sized &= all(len(column) == terms for column in graph.concepts.values())
+    if graph.synonyms is not None:
+        sized &= len(graph.synonyms) == terms
     if not (sized and typed and edges and all(column.shape == (edges,) for column in of_edges)):
         raise ValueError("its arrays do not match")
     if not _is_in_order(graph):

@@ -16,7 +16,7 @@ from gpu_transit.taxonomy.columns import (
 )
 from gpu_transit.taxonomy.formats.format import ENDS, Format
 from gpu_transit.taxonomy.formats.paths import SEPARATOR
-from gpu_transit.taxonomy.marks import OUR_COLUMNS, truth_column
+from gpu_transit.taxonomy.marks import OUR_COLUMNS, is_from_clean, truth_column
 from gpu_transit.taxonomy.relations import relation_column
 from gpu_transit.taxonomy.request import ADD_HEADER, Reading, Request
 
@@ -50,7 +50,9 @@ def choose_roles(sheet: Sheet, known: Format | None, request: Request) -> tuple[
 
     roles = _with_marks(sheet, roles)
     note = reading.note
-    if known is None and "count" not in roles and set(ENDS) <= roles.keys() and "hypernym_id" not in roles:
+    if is_from_clean(sheet):
+        roles.pop("count", None)
+    elif known is None and "count" not in roles and set(ENDS) <= roles.keys() and "hypernym_id" not in roles:
         note = "; ".join(filter(None, [note, _count_hint(sheet, roles, takes_columns)]))
     return roles, reading._replace(note=note, takes_columns=takes_columns)
 

@@ -32,7 +32,7 @@ def by_frequency(graph: Taxonomy, filtered: bool) -> Tensor:
     odds = (graph.count / graph.count.min()).log_() * 0.61 - 0.41
     if not filtered:
         return odds.sigmoid_()
-    if not graph.evidence:
+    if not graph.pattern_evidence:
         raise InputError(
             f"{graph.name} has no left and right counts to filter by. Use the output of `extract`, or --finder freq."
         )
@@ -49,7 +49,7 @@ def edge_features(graph: Taxonomy) -> dict[str, Tensor]:
     is_new = torch.nn.functional.pad((low[1:] != low[:-1]) | (count[1:] != count[:-1]), (1, 0), value=True)
     first_of_its_count = (place * is_new).cummax(0).values
     rank = torch.empty_like(order).index_copy_(0, order, first_of_its_count - take(graph.up.offsets, low))
-    columns = {"count": graph.count, "rank": rank.double(), **graph.evidence}
+    columns = {"count": graph.count, "rank": rank.double(), **graph.pattern_evidence}
     return {
         name: columns[name] if name == "determiner_share" else columns[name].log1p()
         for name in FEATURES
@@ -103,7 +103,7 @@ def by_svm(graph: Taxonomy, model: Model) -> Tensor:
 
 
 def _is_proper(graph: Taxonomy) -> Tensor:
-    return graph.evidence["proper"] > 0 if graph.evidence else torch.zeros_like(graph.count, dtype=torch.bool)
+    return graph.evidence["proper"] > 0 if graph.pattern_evidence else torch.zeros_like(graph.count, dtype=torch.bool)
 
 
 def _labelled_edges(graph: Taxonomy, labels: Labels | None, seed: int) -> tuple[Tensor, np.ndarray]:

@@ -48,7 +48,7 @@ class AllEvidence(Sources):
     def __init__(self, classes: Classes, scorer: Scorer, svm: Model | None, coordinates: Coordinates | None) -> None:
         graph = classes.graph
         self.svm = svm
-        if graph.evidence and not svm:
+        if graph.pattern_evidence and not svm:
             try:
                 self.svm = train_pattern_model(graph, None, scorer.settings.seed)
             except InputError:

@@ -92,18 +92,21 @@ class DefaultGraph(Graph):
         """The lemma that speaks for a term."""
         return term if term in nouns().entries else term.split()[-1]
 
-    def vector(self, a):
-        return sum((max(self.pmi[a, c], 0) * self.basis[c] for c in self.hype[a]), np.zeros(RANK))
+    def vector(self, a, but=None):
+        return sum((max(self.pmi[a, c], 0) * self.basis[c] for c in self.hype[a] if c != but), np.zeros(RANK))
 
-    def direction(self, a):
-        return as_bytes(unit(self.vector(a)))
+    def direction(self, a, but=None):
+        return as_bytes(unit(self.vector(a, but)))
 
-    def centre(self, c):
+    def centre(self, c, but=None):
         """The mean of its hyponyms' unit vectors."""
-        linked = {a: share for a, share in self.downward[c].items() if len(self.hype[a]) > 1}
+        linked = {a: share for a, share in self.downward[c].items() if len(self.hype[a]) > 1 and a != but}
         if len(self.hypo[c]) < 2 or not linked:
             return np.zeros(RANK)
         return sum(share * unit(self.vector(a)) for a, share in shares_of(linked).items())
+
+    def support(self, a, c):
+        return self.n[a, c] + sum(min(self.n[a, b], self.n[b, c]) for b in self.intermediates(a, c))
 
     def signals(self, a, c, vote):
         """`vote(a, b, c)` is the paper's."""
@@ -136,7 +139,6 @@ class DefaultGraph(Graph):
             "c_stop": c in self.stop,
             "c_phrase": " " in c,
             "c_in_wordnet": c in nouns().entries,
-            "c_coherence": np.linalg.norm(self.centre(c)),
         }
 
     def of_pair(self, a, c):
@@ -145,17 +147,20 @@ class DefaultGraph(Graph):
             "a_sparsity": max(len(self.hype[a]), 1) ** -0.5,
             "wordnet_own": min(nouns().under(self.entry(a), c), 1) ** 0.5,
             "same_head": " " in a and self.entry(a) == c and c in nouns().entries,
-            "centre_cosine": self.direction(a) @ as_bytes(unit(self.centre(c))),
+            "centre_cosine": self.direction(a, but=c) @ as_bytes(unit(self.centre(c, but=a))),
+            "c_coherence": np.linalg.norm(self.centre(c, but=a)),
         }
 
     def of_edge(self, a, c):
         forward, backward = self.n[a, c], self.n[c, a]
-        found = dict.fromkeys(["edge", "edge_count", "edge_pmi", "edge_share"], 0)
+        found = dict.fromkeys(["edge", "edge_count", "edge_pmi", "edge_share", "stray"], 0)
         if forward:
+            others = 1 - min(self.n.values()) / forward
             found = {
                 "edge": 1,
                 "edge_count": self.rarity[a, c],
-                "edge_pmi": share_below(self.pmi.values(), self.pmi[a, c]),
+                "edge_pmi": others and share_below(self.pmi.values(), self.pmi[a, c] + math.log(others)),
+                "stray": self.support(c, a) > self.support(a, c),
                 "edge_share": self.upward[a][c] ** 0.5,
             }
         return found | {"reversed": backward and backward / (backward + forward)}

@@ -26,6 +26,7 @@ ROWS = [
     *(("zorblat", "zorb dog", 2), ("quux", "zorblat", 1), ("tank", "person", 4), ("cook", "person", 2)),
 ]
 TOLERANCES = {"words": 0.1, "c_broad": 0.04}  # a tie in the student's rounding may fall either way
+TOLERANCES |= {"centre_cosine": 0.02, "c_coherence": 0.01}  # an edge's own part is taken from a centre in bytes
 
 
 def reference_for(graph):

@@ -34,7 +34,8 @@ from training.sources import CURATED, MINED, TRUE, Labelled, Sources
 
 FOLDS = 5
 
-_PARTS = 6  # of the pairs, of which three are repeated without WordNet, and one in excerpts of the graph
+_PARTS = 6  # of the pairs, of which three are repeated without WordNet, one in excerpts, and one turned round
+_TURNED_PAIRS = 150  # of a graph
 _EXCERPT_PAIRS = 24  # on average
 _EXCERPT_CHAINS = 2  # for each pair, at most
 _REPEAT_WEIGHT = 0.5
@@ -82,10 +83,13 @@ def examples_of(sources: Sources, name: str) -> Examples:
     rng = np.random.default_rng(0)
     part = rng.integers(0, _PARTS, len(labels))
 
-    def describe(rows: np.ndarray, seen: gt.Taxonomy, votes: bool) -> Examples:
-        a, c = (seen.numbers(terms[rows].tolist()) for terms in (hyponyms, hypernyms))
+    def describe(rows: np.ndarray, seen: gt.Taxonomy, votes: bool, is_turned: bool = False) -> Examples:
+        """The reverse of a true pair is false."""
+        lows, highs = (hypernyms[rows], hyponyms[rows]) if is_turned else (hyponyms[rows], hypernyms[rows])
+        a, c = (seen.numbers(terms.tolist()) for terms in (lows, highs))
         columns = signals_of(seen, vote_forest(seen, 0) if votes else None, a, c)
-        about = f"{name}, " + strata[rows], hypernyms[rows], labels[rows], weights[rows]
+        verdicts = np.full(len(a), "no") if is_turned else labels[rows]
+        about = f"{name}, " + strata[rows], hypernyms[rows], verdicts, weights[rows]
         return Examples(columns, *about, np.full(len(a), seen is not graph))
 
     found = [describe(part >= 0, graph, votes=True)]
@@ -94,7 +98,19 @@ def examples_of(sources: Sources, name: str) -> Examples:
         found.append(describe(rows, graph.without_wordnet([*hyponyms[rows], *hypernyms[rows]]), votes))
     for rows, excerpt in _excerpts(graph, hyponyms, hypernyms, np.flatnonzero(part == 3), rng):
         found.append(describe(rows, excerpt, votes=False))
+    rows = np.flatnonzero((part == 4) & found[0].is_true)[:_TURNED_PAIRS]
+    strayed = _with_edges(graph, hypernyms[rows], hyponyms[rows])
+    found.append(describe(rows, strayed, votes=True))
+    found.append(describe(rows, strayed, votes=True, is_turned=True))
     return Examples.joined(found)
+
+
+def _with_edges(graph: gt.Taxonomy, hyponyms: np.ndarray, hypernyms: np.ndarray) -> gt.Taxonomy:
+    """Each is mentioned once more. Real edges that run backwards are too few among the labels to learn from."""
+    stated = graph.names(graph.hyponym), graph.names(graph.hypernym), graph.count.numpy()
+    added = hyponyms, hypernyms, np.ones(len(hyponyms))
+    edges = pa.concat_tables(pa.table(list(columns), ["hyponym", "hypernym", "count"]) for columns in (stated, added))
+    return gt.load(edges, curated=False, device="cpu")
 
 
 def _excerpts(

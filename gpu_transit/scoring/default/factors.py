@@ -56,13 +56,18 @@ def factors(graph: Taxonomy) -> Factors:
 
 def project(graph: Taxonomy, terms: Tensor) -> Tensor:
     """[terms, RANK] int8: their directions as hyponyms."""
-    core_slot, basis, *_ = factors(graph)
 
     def run(block: slice) -> Tensor:
-        rows, values = _pmi_rows(graph, terms[block], core_slot, len(basis))
-        return to_bytes(unit_rows(rows.times(values, basis))[0])
+        return to_bytes(unit_rows(vectors_of(graph, terms[block]))[0])
 
     return torch.cat(list(graph.device.blocks(graph.up.lengths(terms) + 1, _ENTRY_BYTES, run)))
+
+
+def vectors_of(graph: Taxonomy, terms: Tensor) -> Tensor:
+    """[terms, RANK] The sum of their hypernyms' rows of the basis, by positive PMI."""
+    core_slot, basis, *_ = factors(graph)
+    rows, values = _pmi_rows(graph, terms, core_slot, len(basis))
+    return rows.times(values, basis)
 
 
 def _pmi_rows(graph: Taxonomy, terms: Tensor, core_slot: Tensor, width: int) -> tuple[Rows, Tensor]:

@@ -91,9 +91,3 @@ def c_phrase(c: Hypernyms) -> Tensor:
 def c_in_wordnet(c: Hypernyms) -> Tensor:
     """Whether c is a lemma of WordNet."""
     return c.lemma >= 0
-
-
-@signal(Group.HYPERNYM, Level.HYPERNYM, cheap=True)
-def c_coherence(c: Hypernyms) -> Tensor:
-    """The length of the mean of its hyponyms' directions."""
-    return take(factors(c.graph).coherence, c.factor_slot)

@@ -8,13 +8,14 @@ from torch import Tensor
 from gpu_transit.compute.primitives import dots
 from gpu_transit.compute.rows import take, where
 from gpu_transit.models.student import ODDS
+from gpu_transit.pairs.reversals import sound_counts
 from gpu_transit.scoring.default.declaring import Group, Level, signal
 from gpu_transit.scoring.default.factors import factors
 from gpu_transit.scoring.default.hypernym_signals import Hypernyms
 from gpu_transit.scoring.default.hyponyms import Hyponyms
+from gpu_transit.scoring.default.own_support import Likeness, likeness_without, pmi_without
 from gpu_transit.scoring.default.scales import scales
 from gpu_transit.scoring.default.weights import weights
-from gpu_transit.scoring.paper.triple_features import feature_tables
 from gpu_transit.taxonomy.graph import Taxonomy
 
 
@@ -48,6 +49,11 @@ class Pairs:
     @cached_property
     def edges(self) -> Tensor:
         return take(self._edge, self.stated)
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        """For each of `edges`."""
+        return likeness_without(self.graph, self.edges)
 
     def if_stated(self, values: Tensor) -> Tensor:
         """From a value for each of `edges` to one for each pair, with 0 for the rest."""
@@ -100,14 +106,22 @@ def same_head(pairs: Pairs) -> Tensor:
 
 @signal(Group.SIMILAR_TERMS, Level.PAIR, cheap=True)
 def centre_cosine(pairs: Pairs) -> Tensor:
-    """The cosine of a's direction and the mean direction of c's hyponyms."""
+    """The cosine of a's direction and the mean direction of c's hyponyms, both without any edge a → c."""
     centres = take(factors(pairs.graph).centre, pairs.hypernyms.factor_slot)
-    return dots(pairs.graph.device, pairs.hyponyms.direction, pairs.a_row, centres, pairs.c_row)
+    cosines = dots(pairs.graph.device, pairs.hyponyms.direction, pairs.a_row, centres, pairs.c_row)
+    return cosines.index_copy_(0, pairs.stated, pairs.likeness.cosine.to(cosines.dtype))
+
+
+@signal(Group.HYPERNYM, Level.PAIR, cheap=True)
+def c_coherence(pairs: Pairs) -> Tensor:
+    """The length of the mean direction of c's hyponyms, other than a."""
+    lengths = take(take(factors(pairs.graph).coherence, pairs.hypernyms.factor_slot), pairs.c_row)
+    return lengths.index_copy_(0, pairs.stated, pairs.likeness.coherence)
 
 
 @signal(Group.EDGE, Level.PAIR)
 def edge(pairs: Pairs) -> Tensor:
-    """Whether the graph has a → c. Where it has not, the next three are 0 too."""
+    """Whether the graph has a → c. Where it has not, the next four are 0 too."""
     return pairs.if_stated(torch.ones_like(pairs.edges))
 
 
@@ -119,14 +133,22 @@ def edge_count(pairs: Pairs) -> Tensor:
 
 @signal(Group.EDGE, Level.PAIR)
 def edge_pmi(pairs: Pairs) -> Tensor:
-    """The share of the edges with a lower PMI."""
-    return pairs.if_stated(scales(pairs.graph).pmi.share(take(feature_tables(pairs.graph).pmi, pairs.edges)))
+    """The share of the edges whose PMI is lower than its own would be with one mention fewer."""
+    return pairs.if_stated(scales(pairs.graph).pmi.share(pmi_without(pairs.graph, pairs.edges)))
 
 
 @signal(Group.EDGE, Level.PAIR)
 def edge_share(pairs: Pairs) -> Tensor:
     """√upward(a → c)"""
     return pairs.if_stated(take(weights(pairs.graph).upward, pairs.edges).sqrt())
+
+
+@signal(Group.EDGE, Level.PAIR)
+def stray(pairs: Pairs) -> Tensor:
+    """Whether its reverse has more support, from an edge and from chains."""
+    if not len(pairs.edges):  # which spares the search for all strays
+        return torch.zeros_like(pairs.a)
+    return pairs.if_stated(take(sound_counts(pairs.graph), pairs.edges) == 0)
 
 
 @signal(Group.EDGE, Level.PAIR)

@@ -116,6 +116,8 @@ def _votes(pair: _Pair, favours: bool) -> str:
 def _edge(pair: _Pair, favours: bool) -> str:
     if not pair.signals["edge"]:
         return "the taxonomy states the reverse"
+    if pair.signals["stray"] and not favours:
+        return "the taxonomy states it, but says more for the reverse"
     return "the taxonomy states it" if favours else "the taxonomy states it, but weakly"
 
 

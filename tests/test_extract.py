@@ -16,6 +16,7 @@ import gpu_transit as gt
 from gpu_transit.extraction import corpus, counting
 from gpu_transit.extraction.chunker import analyse
 from gpu_transit.extraction.cues import CueFinder
+from gpu_transit.extraction.definitions import find_definitions
 from gpu_transit.extraction.matching import find_matches
 from gpu_transit.extraction.patterns import Patterns
 from gpu_transit.extraction.phrases import Sentence
@@ -335,3 +336,61 @@ def test_quality_on_judged_sentences(data, tmp_path):
     figures = json.loads(subprocess.check_output(judge))
     assert figures["f1"] >= 0.78
     assert figures["precision"] >= 0.8
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("He has multiple sclerosis (MS).", [("MS", "multiple sclerosis")]),
+        ("Take nonsteroidal anti-inflammatory drugs (NSAIDs).", [("NSAIDs", "nonsteroidal anti-inflammatory drugs")]),
+        ("A scan by MRI (magnetic resonance imaging) helps.", [("MRI", "magnetic resonance imaging")]),
+        ("It is alopecia areata (AA; see below).", [("AA", "alopecia areata")]),
+        (
+            "The World Health Organization (WHO) fights tuberculosis (TB).",
+            [("WHO", "World Health Organization"), ("TB", "tuberculosis")],
+        ),
+        ("It is neurofibromatosis type 1 (NF1).", [("NF1", "neurofibromatosis type 1")]),
+        ("It is non-small cell carcinoma (SCC).", []),
+        ("They met in Paris (USA).", []),
+        ("We saw many, and several (MS).", []),
+        ("Ask the FDA (see the form and data above).", []),
+        ("Some fruit (Fig) is sweet.", []),
+        ("(MS) İİ (MS) A (", []),
+    ],
+)
+def test_definitions_of_abbreviations(text, expected):
+    assert list(find_definitions(text)) == expected
+
+
+DEFINING = [
+    "Drugs such as proton pump inhibitors help. Diseases such as multiple sclerosis and mitral stenosis last.",
+    "Proton pump inhibitors such as omeprazole help. Countries such as the United States pay.",
+    "Take Proton Pump Inhibitors (PPIs) in the United States (US).",
+    "Both multiple sclerosis (MS) and MS (mitral stenosis) are seen by computed tomography (CT).",
+    "Pills such as omeprazole (OM) help otitis media (OM). Children get otitis media (OM).",
+]
+
+
+@pytest.mark.parametrize("shards", [0, 2])
+def test_abbreviations_are_written_once_for_each_term(tmp_path, monkeypatch, shards):
+    monkeypatch.setattr(corpus, "_BATCH_BYTES", 150)
+    monkeypatch.setattr("gpu_transit.extraction.workers.LEAST_BYTES", 1)
+    monkeypatch.setattr(counting, "_COMPACT_FROM", 1)
+    text = write_records(tmp_path / "t.jsonl", DEFINING)
+    out = tmp_path / "out.parquet"
+    if shards:
+        paths = [tmp_path / f"{number}.shard" for number in range(shards)]
+        for number, path in enumerate(paths, 1):
+            gt.extract(text, path, shard=f"{number}/{shards}", workers=1)
+        gt.merge(paths, out)
+    else:
+        gt.extract(text, out, workers=2)
+    table = pyarrow.parquet.read_table(out)
+    assert table.column_names[-2:] == ["hyponym_synonyms", "hypernym_synonyms"]
+    cells = [cell for end in ("hyponym", "hypernym") for cell in rows_of(table, end, f"{end}_synonyms") if cell[1]]
+    assert sorted(cells) == [
+        ("mitral stenosis", "MS"),
+        ("multiple sclerosis", "MS"),
+        ("proton pump inhibitor", "PPI"),
+        ("united states", "US"),
+    ]

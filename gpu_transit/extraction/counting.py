@@ -1,6 +1,6 @@
 """From matches to a counted taxonomy. A sentence counts once for a pair, however often the corpus repeats it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -27,6 +27,30 @@ _SHARE_DECIMALS = 4
 _COMPACT_FROM = 1 << 18  # rows
 
 
+class Pile:
+    """Rows that arrive in parts, and are made fewer each time that they have doubled."""
+
+    def __init__(self, schema: pa.Schema, compact: Callable[[pa.Table], pa.Table]) -> None:
+        self._compact = compact
+        self._parts = [schema.empty_table()]
+        self._rows = 0
+        self._limit = _COMPACT_FROM
+
+    def add(self, table: pa.Table) -> None:
+        self._parts.append(table)
+        self._rows += len(table)
+        if self._rows > self._limit:
+            self._parts = [self.compacted()]
+            self._rows = len(self._parts[0])
+            self._limit = max(2 * self._rows, _COMPACT_FROM)
+
+    def rows(self) -> pa.Table:
+        return pa.concat_tables(self._parts)
+
+    def compacted(self) -> pa.Table:
+        return self._compact(self.rows())
+
+
 class Counts:
     """Holds the distinct matches, and so grows with those and not with the text."""
 
@@ -34,25 +58,18 @@ class Counts:
         """`forms` has the pattern's name for each form, and whether its hyponym is on the left."""
         self._forms = forms
         self._gpu = gpu
-        self._parts = [EVIDENCE.empty_table()]
-        self._rows = 0
-        self._limit = _COMPACT_FROM
+        self._pile = Pile(EVIDENCE, lambda rows: _spelled_out(*_distinct(rows, gpu)))
 
     def add(self, evidence: pa.Table) -> None:
-        self._parts.append(evidence)
-        self._rows += len(evidence)
-        if self._rows > self._limit:
-            self._parts = [self.evidence()]
-            self._rows = len(self._parts[0])
-            self._limit = max(2 * self._rows, _COMPACT_FROM)
+        self._pile.add(evidence)
 
     def evidence(self) -> pa.Table:
         """The distinct matches, which another `Counts` can add."""
-        return _spelled_out(*self._distinct())
+        return self._pile.compacted()
 
     def taxonomy(self) -> pa.Table:
         """One row a pair, the most frequent first."""
-        rows, names = self._distinct()
+        rows, names = _distinct(self._pile.rows(), self._gpu)
         pairs = self._sentences_by_pair(rows, names)
         hyponyms = self._sentences_by_hyponym(rows)
         hyponyms = hyponyms.take(pc.index_in(pairs["hyponym"], hyponyms["hyponym"].combine_chunks()))
@@ -85,13 +102,18 @@ class Counts:
         mentions = mentions.drop_columns("sentence").append_column("sentences", pa.repeat(1, len(mentions)))
         return group(mentions, ["hyponym"], "sum", self._gpu)
 
-    def _distinct(self) -> tuple[pa.Table, pa.Array]:
-        """The distinct rows with their terms as numbers, which group several times faster, and those terms."""
-        rows = pa.concat_tables(self._parts)
-        terms = pa.concat_arrays([chunk for end in PAIR for chunk in rows[end].chunks]).dictionary_encode()
-        for column, end in enumerate(PAIR):
-            rows = rows.set_column(column, end, terms.indices.slice(column * len(rows), len(rows)))
-        return group(rows, _MATCH, "max", self._gpu), terms.dictionary
+
+def numbered(rows: pa.Table) -> tuple[pa.Table, pa.Array]:
+    """The rows with their terms as numbers, which group several times faster, and those terms."""
+    terms = pa.concat_arrays([chunk for end in PAIR for chunk in rows[end].chunks]).dictionary_encode()
+    for column, end in enumerate(PAIR):
+        rows = rows.set_column(column, end, terms.indices.slice(column * len(rows), len(rows)))
+    return rows, terms.dictionary
+
+
+def _distinct(rows: pa.Table, gpu: "Device | None") -> tuple[pa.Table, pa.Array]:
+    rows, terms = numbered(rows)
+    return group(rows, _MATCH, "max", gpu), terms
 
 
 def _spelled_out(table: pa.Table, names: pa.Array) -> pa.Table:

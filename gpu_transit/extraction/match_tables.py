@@ -1,5 +1,6 @@
 """One unit of work: from batches of text to tables of what was matched in them."""
 
+from collections import Counter
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain
@@ -8,9 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gpu_transit.batch.parts import Part
+from gpu_transit.extraction.abbreviations import definition_table
 from gpu_transit.extraction.corpus import Batch
 from gpu_transit.extraction.counting import EVIDENCE, PAIR
 from gpu_transit.extraction.cues import CueFinder
+from gpu_transit.extraction.definitions import find_definitions
 from gpu_transit.extraction.documents import Document, Reader
 from gpu_transit.extraction.matching import Match, find_matches
 from gpu_transit.extraction.patterns import Patterns
@@ -34,16 +37,18 @@ def match_batches(
     keep_matches: bool,
     batches: list[Batch],
 ) -> Part:
-    """Two tables: the evidence, and the matches if they are to be written."""
+    """Three tables: the evidence, the definitions of abbreviations, and the matches if they are to be written."""
     reader = Reader(text_field, skip_bad_records)
     finders = [CueFinder(forms) for forms in patterns.readings]
     form_numbers = {form: number for number, form in enumerate(patterns.forms)}
     evidence_rows = []
     match_rows = []
+    definitions: Counter[tuple[str, str]] = Counter()
     characters = 0
     match_count = 0
     for document in chain.from_iterable(map(reader.documents, batches)):
         characters += len(document.text)
+        definitions.update(find_definitions(document.text))
         for finder in finders:
             for match in find_matches(document.text, finder):
                 evidence_rows += _evidence_rows(match, form_numbers[match.form])
@@ -51,7 +56,11 @@ def match_batches(
                     match_count += 1
                     if keep_matches:
                         match_rows.append(_match_row(match, document))
-    tables = [_table(evidence_rows, EVIDENCE, keep_case), _table(match_rows, MATCHES, keep_case)]
+    tables = [
+        _table(evidence_rows, EVIDENCE, keep_case),
+        definition_table(definitions, keep_case),
+        _table(match_rows, MATCHES, keep_case),
+    ]
     return Part(tables, {"characters": characters, "matches": match_count, "skipped": reader.skipped})
 
 

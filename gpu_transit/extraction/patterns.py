@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from gpu_transit.errors import InputError
 from gpu_transit.extraction.tokeniser import tokenise
 from gpu_transit.files.settings import read_yaml
+from gpu_transit.taxonomy.columns import SYNONYM_COLUMNS
 
 PatternSource = str | PathLike[str] | Sequence[Mapping[str, Any]]
 
@@ -19,6 +20,7 @@ RESERVED = (
     "left",
     "right",
     "determiner_share",
+    *SYNONYM_COLUMNS,
     "proper",
     "sentence",
     "inferred",

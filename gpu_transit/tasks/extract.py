@@ -14,6 +14,7 @@ from gpu_transit.batch.shards import Shard
 from gpu_transit.compute.grouping import gpu_for_tables
 from gpu_transit.errors import InputError
 from gpu_transit.events import log, record, stage
+from gpu_transit.extraction.abbreviations import Abbreviations
 from gpu_transit.extraction.corpus import Corpus, corpus_files
 from gpu_transit.extraction.counting import Counts
 from gpu_transit.extraction.match_tables import MATCHES, match_batches
@@ -67,11 +68,13 @@ def extract(
         key = digest(all_patterns.forms, text_field, skip_bad_records, keep_case)
         run = partial(match_batches, all_patterns, text_field, skip_bad_records, keep_case, matches is not None)
         counts = Counts(forms, gpu)
+        abbreviations = Abbreviations()
         tally = Counter(characters=0, matches=0, skipped=0)
         with writing(matches, MATCHES) as write:
             for part in map_corpus(job, digest(key, matches is None), run, files, text_field):
-                evidence, match_rows = part.tables
+                evidence, definitions, match_rows = part.tables
                 counts.add(evidence)
+                abbreviations.add(definitions)
                 write(match_rows)
                 tally.update(part.counts)
             if tally["skipped"] and not tally["characters"]:
@@ -79,10 +82,11 @@ def extract(
                     f"All {tally['skipped']:,} records are bad or lack the field {text_field!r}. Check --text-field."
                 )
             with stage("Counting"):
-                taxonomy = counts.taxonomy()
+                taxonomy = abbreviations.added_to(counts.taxonomy())
             if job.is_shard:
                 stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-                job.write_shard({"job": digest(key, stamps), "forms": forms}, [Part([counts.evidence()], tally)])
+                found = Part([counts.evidence(), abbreviations.definitions()], tally)
+                job.write_shard({"job": digest(key, stamps), "forms": forms}, [found])
             else:
                 with stage("Writing"):
                     write_edges([taxonomy], out)

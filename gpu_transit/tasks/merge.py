@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from gpu_transit.batch.job import running
 from gpu_transit.batch.shards import SHARD, Shards
 from gpu_transit.events import log, record, stage
+from gpu_transit.extraction.abbreviations import Abbreviations
 from gpu_transit.extraction.counting import Counts
 from gpu_transit.files.source import PathLike
 from gpu_transit.files.write import check_ending, write_all
@@ -65,9 +66,12 @@ def _best(tables: list[pa.Table], top: int | None) -> pa.Table:
 
 def _counted(shards: Shards, out: PathLike) -> int:
     counts = Counts(shards.about["forms"])
+    abbreviations = Abbreviations()
     for part in shards.parts():
-        counts.add(part.tables[0])
-    edges = counts.taxonomy()
+        evidence, definitions = part.tables
+        counts.add(evidence)
+        abbreviations.add(definitions)
+    edges = abbreviations.added_to(counts.taxonomy())
     write_edges([edges], out)
     return len(edges)
 

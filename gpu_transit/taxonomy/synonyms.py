@@ -40,7 +40,12 @@ class TermSynonyms(NamedTuple):
         is_known = numbers >= 0
         if not is_known.any():
             return None
-        return described({"id": known}, "synonyms", numbers[is_known], self.names.filter(is_known))["synonyms"]
+        return listing_of(known, numbers[is_known], self.names.filter(is_known))
+
+
+def listing_of(terms: pa.Array, numbers: np.ndarray, names: pa.Array) -> pa.Array:
+    """Each of `names` is a synonym of the term with that number."""
+    return described({"id": terms}, "synonyms", numbers, names)["synonyms"]
 
 
 def read_synonyms(sheet: Sheet) -> RowSynonyms | None:

@@ -27,6 +27,12 @@ def as_table(rows, names=("hyponym", "hypernym", "count")):
     return pa.table([list(column) for column in zip(*rows, strict=True)], names=list(names))
 
 
+def as_cleaned(rows):
+    """Edges with their scores, as `clean` writes them."""
+    names = "hyponym", "hypernym", "score", "stated", "basis", "hyponym_synonyms", "hypernym_synonyms"
+    return as_table([(*row, 1.0, "stated", "", "") for row in rows], names)
+
+
 def load_rows(rows, device, block_bytes=None):
     graph = load_on(as_table(rows), device)
     return graph if block_bytes is None else with_blocks(graph, block_bytes)

@@ -1,15 +1,15 @@
-"""`check`, `explain` and `ancestors`, against plain references and against `complete`."""
+"""`check` and `explain`, against plain references and against `complete`."""
 
 import json
 from xml.etree import ElementTree
 
 import networkx
 import pytest
-from graphs import as_table, counting_stages, edges_of, load_rows, random_rows, rows_of
-from reference import Graph
+from graphs import WORDS, as_cleaned, as_table, edges_of, load_rows, random_rows, rows_of
 
 import gpu_transit as gt
 from gpu_transit.pairs import candidates
+from gpu_transit.taxonomy.cycles import components
 
 
 def as_networkx(graph):
@@ -26,6 +26,9 @@ def test_check_counts_what_a_plain_graph_has(device, seed):
     loops = sum(low == high for low, high, _ in rows)
     assert report.left_out == {"self-loop": loops, "row with an empty term": 1, "row with a count of 0": 1}
     assert report.cycles["terms"] == sum(len(c) for c in networkx.strongly_connected_components(plain) if len(c) > 1)
+    largest = max(networkx.strongly_connected_components(plain), key=len)
+    assert report.cycles["largest"] == len(largest)
+    assert report.cycles["largest_terms"] == sorted(largest, key=lambda term: (-plain.degree(term), term))[:5]
     assert report.cycles["two_way_pairs"] == sum(plain.has_edge(c, a) for a, c in plain.edges) / 2
     assert list(report.hubs.items()) == sorted(plain.in_degree, key=lambda hub: (-hub[1], hub[0]))[:5]
     result = gt.complete(graph, min_intermediates=2)
@@ -34,9 +37,36 @@ def test_check_counts_what_a_plain_graph_has(device, seed):
 
 
 def test_check_names_what_is_wrong(example):
-    assert gt.check(example).problems == []
+    [problem] = gt.check(example).problems
+    assert problem.startswith("A cycle joins 594 terms, among them 'object', 'person'")
     assert "read backwards" in str(gt.check(gt.EXAMPLE, columns="hypernym,hyponym,count"))
     assert "needs --labels" in str(gt.check(as_table([("犬", "動物", 1)])))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_components_are_the_strongly_connected_ones(device, seed):
+    graph = load_rows(random_rows(seed, edges=34), device)
+    plain = networkx.DiGraph(list(zip(graph.hyponym.tolist(), graph.hypernym.tolist(), strict=True)))
+    cycles = [members for members in networkx.strongly_connected_components(plain) if len(members) > 1]
+    lowest = {term: min(members) for members in cycles for term in members}
+    labels = components(graph.hyponym, graph.hypernym, len(graph.terms))
+    assert labels.tolist() == [lowest.get(term, -1) for term in range(len(plain))]
+
+
+@pytest.mark.parametrize(
+    ("size", "curated", "is_problem"), [(2, True, True), (9, False, False), (10, False, True), (0, True, False)]
+)
+def test_a_large_cycle_is_a_problem_and_in_a_curated_taxonomy_any(size, curated, is_problem):
+    ring = [(WORDS[i], WORDS[(i + 1) % size], 1) for i in range(size)]
+    report = gt.check(as_table([("poodle", "dog", 1), *ring]), curated=curated)
+    assert json.loads(report.to_json())["cycles"]["largest"] == size
+    assert any(f"joins {size} terms" in problem and "`clean`" in problem for problem in report.problems) == is_problem
+
+
+def test_a_cleaned_taxonomy_may_have_a_hub_and_nothing_to_complete():
+    edges = [(f"dog {i}", "dog", 0.9) for i in range(1001)]
+    assert gt.check(as_cleaned(edges)).problems == []
+    assert len(gt.check(as_table(edges), curated=True).problems) == 2
 
 
 def test_check_estimates_a_large_graph(example, monkeypatch):
@@ -116,66 +146,6 @@ def test_a_picture_keeps_terms_as_text(tmp_path, top):
     assert (odd in texts, top in texts) == (top != "a", True)
     found.draw(tmp_path / "p.png")
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_ancestors_follow_real_paths_with_the_scores_of_score(device, default_model):
-    graph = load_rows(random_rows(2, edges=45), device)
-    reference = Graph(random_rows(2, edges=45))
-    plain = as_networkx(graph)
-    term = max(plain, key=lambda term: max(networkx.shortest_path_length(plain, term).values()))
-    found = gt.ancestors(graph, term, threshold=0, model=default_model)
-    assert set(found["hypernym"].to_pylist()) == networkx.descendants(plain, term)
-    assert found["score"].to_pylist() == sorted(found["score"].to_pylist(), reverse=True)
-    scores = dict(rows_of(found, "hypernym", "score"))
-    direct = gt.score(graph, found, model=default_model)["score"].to_pylist()
-    for row, score in zip(found.to_pylist(), direct, strict=True):
-        path = row["path"].split(" → ")
-        assert networkx.is_path(plain, path)
-        assert (path[0], path[-1], len(path) - 1) == (term, row["hypernym"], row["steps"])
-        if row["steps"] > 2:
-            assert row["score"] <= scores[path[-2]]
-        else:
-            assert row["score"] == (score if row["steps"] == 1 or reference.follows_direction(term, path[-1]) else 0)
-    assert max(found["steps"].to_pylist()) > 2
-
-
-def test_ancestors_stop_where_the_meaning_drifts(hearst):
-    found = gt.ancestors(hearst, "einstein")["hypernym"].to_pylist()
-    assert {"scientist", "person"} <= set(found)
-    assert "profession" not in found
-
-
-@pytest.mark.parametrize(
-    ("typed", "meant"), [("anmial", "animal"), ("Dogs", "dog"), ("musical comdey", "musical comedy")]
-)
-def test_a_mistyped_term_gets_the_nearest(example, typed, meant):
-    with pytest.raises(gt.InputError, match=f"The nearest are '{meant}'"):
-        gt.ancestors(example, typed)
-
-
-def test_a_cycle_ends():
-    cycle = as_table([("a", "b", 1), ("b", "a", 1)])
-    assert gt.ancestors(cycle, "a", threshold=0)["hypernym"].to_pylist() == ["b"]
-    assert not gt.complete(cycle, top=5).edges
-    with pytest.raises(gt.InputError, match="not a term"):
-        gt.ancestors(cycle, "")
-
-
-def test_ancestors_leave_out_what_the_labels_reject():
-    graph = gt.load(as_table([("poodle", "dog", 5), ("dog", "mammal", 5), ("mammal", "animal", 5)]))
-    for rejected, rest in (("animal", ["dog", "mammal"]), ("mammal", ["dog"]), ("dog", [])):
-        labels = as_table([("poodle", rejected, "no")], ["hyponym", "hypernym", "label"])
-        assert sorted(gt.ancestors(graph, "poodle", threshold=0, labels=labels)["hypernym"].to_pylist()) == rest
-
-
-def test_a_deep_graph_is_climbed_in_a_few_passes_and_its_paths_stay_short():
-    chains = [(f"{side}{i}", f"{side}{i + 1}", 1) for side in "xy" for i in range(3000)]
-    with counting_stages() as stages:
-        found = gt.ancestors(as_table([("a", "x0", 1), ("a", "y0", 1), *chains]), "a", threshold=0)
-    paths = dict(rows_of(found, "hypernym", "path"))
-    assert (len(found), max(found["steps"].to_pylist()), stages["pair signals"] < 9) == (6002, 3001, True)
-    assert paths["x29"] == " → ".join(["a", *(f"x{i}" for i in range(30))])
-    assert paths["x30"] == " → ".join(["a", "x0", "…", *(f"x{i}" for i in range(2, 31))])
 
 
 def test_escape_codes_in_terms_are_spelled_out(tmp_path):

@@ -2,19 +2,23 @@
 
 from typing import Any
 
+import torch
+
 from gpu_transit.compute.rows import take, where
 from gpu_transit.pairs.candidates import CHAIN_BYTES, Candidates
 from gpu_transit.scoring.default.hyponyms import table_bytes
 from gpu_transit.scoring.default.words import readability
 from gpu_transit.tasks.check.graph_report import Report
 from gpu_transit.tasks.check.problems import problems_of
-from gpu_transit.taxonomy.cycles import count_on_cycles
+from gpu_transit.taxonomy.curation import is_cleaned
+from gpu_transit.taxonomy.cycles import components
 from gpu_transit.taxonomy.direction import Agreement
 from gpu_transit.taxonomy.finding import captions, count_namesakes
 from gpu_transit.taxonomy.graph import Taxonomy
 
 _HUBS_SHOWN = 5
 _PAIRS_SHOWN = 3
+_CYCLE_TERMS_SHOWN = 5
 _LIBRARY_BYTES = 700 * 10**6
 _SCORED_TRIPLE_BYTES = 256
 
@@ -30,14 +34,14 @@ def report_on(candidates: Candidates) -> Report:
         chains=graph.chains(),
         rows=graph.origin.rows,
         left_out=graph.origin.left_out,
-        kind={"curated": graph.is_curated, "why": graph.origin.why_kind},
+        kind={"curated": graph.is_curated, "cleaned": is_cleaned(graph), "why": graph.origin.why_kind},
         namesakes=count_namesakes(graph),
         direction={
             "decided_by": graph.origin.direction,
             "wordnet_agrees": agreement.forward,
             "wordnet_reverses": agreement.backward,
         },
-        cycles=_cycles(graph),
+        cycles=_cycles(graph) | _two_way_pairs(graph),
         hubs=_hubs(graph),
         wordnet={
             "terms": round(float((graph.lemma >= 0).double().mean()), 4),
@@ -66,6 +70,15 @@ def _hubs(graph: Taxonomy) -> dict[str, int]:
 
 
 def _cycles(graph: Taxonomy) -> dict[str, Any]:
+    labels = components(graph.hyponym, graph.hypernym, len(graph.terms))
+    on_cycles = labels[labels >= 0]
+    members = where(labels == torch.bincount(on_cycles, minlength=1).argmax())
+    edges = graph.up.lengths(members) + graph.down.lengths(members)
+    best_known = take(members, edges.argsort(descending=True, stable=True)[:_CYCLE_TERMS_SHOWN])
+    return {"terms": len(on_cycles), "largest": len(members), "largest_terms": captions(graph, best_known)}
+
+
+def _two_way_pairs(graph: Taxonomy) -> dict[str, Any]:
     is_inner = (graph.up.lengths() > 0) & (graph.down.lengths() > 0)
     edges = where(take(is_inner, graph.hyponym) & take(is_inner, graph.hypernym))
     low, high = take(graph.hyponym, edges), take(graph.hypernym, edges)
@@ -74,7 +87,7 @@ def _cycles(graph: Taxonomy) -> dict[str, Any]:
     weaker = take(graph.count, take(edges, both)).minimum(take(graph.count, take(back, both)))
     shown = take(both, weaker.sort(descending=True, stable=True).indices[:_PAIRS_SHOWN])
     examples = zip(*(captions(graph, take(end, shown)) for end in (low, high)), strict=True)
-    return {"terms": count_on_cycles(graph), "two_way_pairs": len(both), "examples": list(map(list, examples))}
+    return {"two_way_pairs": len(both), "examples": list(map(list, examples))}
 
 
 def _memory(candidates: Candidates, triples: int) -> dict[str, int]:

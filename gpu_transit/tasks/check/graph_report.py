@@ -17,13 +17,13 @@ class Report:
     rows: int
     left_out: dict[str, int]
     kind: dict[str, Any]
-    """Whether it is taken to be `curated`, and `why`."""
+    """Whether it is taken to be `curated`, whether it is `cleaned`, and `why`."""
     namesakes: int
     """The concepts that share their name with another."""
     direction: dict[str, Any]
     """`decided_by`, and how many sampled edges `wordnet_agrees` with and `wordnet_reverses`."""
     cycles: dict[str, Any]
-    """`two_way_pairs` with `examples`, and the `terms` that lie on any cycle."""
+    """The `terms` on any cycle; the size of the `largest`, with `largest_terms`; `two_way_pairs`, with `examples`."""
     hubs: dict[str, int]
     """The terms with the most hyponyms, and how many."""
     wordnet: dict[str, float]
@@ -75,7 +75,8 @@ class Report:
 
     def _cycles(self) -> str:
         terms, pairs = counted(self.cycles["terms"], "term"), counted(self.cycles["two_way_pairs"], "pair")
-        text = f"{terms} on a cycle; {pairs} linked both ways"
+        largest = f", {self.cycles['largest']:,} of them on the largest" if self.cycles["terms"] else ""
+        text = f"{terms} on a cycle{largest}; {pairs} linked both ways"
         if self.cycles["examples"]:
             text += ", such as " + ", ".join(" ⇄ ".join(pair) for pair in self.cycles["examples"])
         return text

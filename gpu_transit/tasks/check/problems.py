@@ -9,6 +9,7 @@ from gpu_transit.taxonomy.direction import Agreement
 _MANY = 0.1  # of the rows or edges
 _ENOUGH_EACH_WAY = 10  # sampled edges, to speak of a mixture
 _LEAST_HUB = 1000  # hyponyms
+_LARGE_CYCLE = 10  # terms. In a mined graph a smaller one is mostly of near synonyms
 
 
 def problems_of(report: Report) -> list[str]:
@@ -18,6 +19,7 @@ def problems_of(report: Report) -> list[str]:
         not_english,
         many_rows_left_out,
         many_two_way_edges,
+        large_cycle,
         dominant_hub,
         no_candidates,
         too_little_memory,
@@ -60,9 +62,21 @@ def many_two_way_edges(report: Report) -> str | None:
     return "Many edges also run the other way, as they do in a list of related terms."
 
 
+def large_cycle(report: Report) -> str | None:
+    size = report.cycles["largest"]
+    if not size or (size < _LARGE_CYCLE and not report.kind["curated"]):
+        return None
+    named = ", ".join(map(repr, report.cycles["largest_terms"]))
+    among = "among them " if size > len(report.cycles["largest_terms"]) else ""
+    return (
+        f"A cycle joins {size:,} terms, {among}{named}, so whatever is under one of them is under all. "
+        "`clean` makes a hierarchy without cycles."
+    )
+
+
 def dominant_hub(report: Report) -> str | None:
     hub, size = next(iter(report.hubs.items()))
-    if size <= max(_MANY * report.edges, _LEAST_HUB):
+    if report.kind["cleaned"] or size <= max(_MANY * report.edges, _LEAST_HUB):
         return None
     return (
         f"{hub!r} is the hypernym of {size / report.edges:.0%} of the edges. "
@@ -71,7 +85,7 @@ def dominant_hub(report: Report) -> str | None:
 
 
 def no_candidates(report: Report) -> str | None:
-    if report.candidates["pairs"]:
+    if report.candidates["pairs"] or report.kind["cleaned"]:
         return None
     return "No missing pair has enough intermediates, so a completion adds nothing."
 

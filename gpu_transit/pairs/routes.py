@@ -1,11 +1,13 @@
 """A shortest path up from a to c, for many pairs at once."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.rows import pack, search, take, unpack, where
+from gpu_transit.compute.rows import pack, search, take, where
+from gpu_transit.pairs.searching import Moves, every_link, levels
 from gpu_transit.taxonomy.graph import Taxonomy
 
 MOST_STEPS = 256
@@ -15,7 +17,7 @@ class Routes(NamedTuple):
     steps: Tensor
     """[pairs] 0 if there is no path, or none of up to `MOST_STEPS`."""
     pair: Tensor
-    """[steps of all paths]"""
+    """[steps of all paths] A path's last step comes first."""
     edge: Tensor
 
 
@@ -24,29 +26,27 @@ def shortest_routes(graph: Taxonomy, a: Tensor, c: Tensor) -> Routes:
     starts, start = a.unique(return_inverse=True)
     wanted = pack(start, c)
     steps = torch.zeros_like(wanted)
-    frontier = seen = pack(torch.arange(len(starts), device=a.device), starts)
-    levels: list[tuple[Tensor, Tensor]] = []
-    while len(frontier) and len(levels) < MOST_STEPS:
-        owner, term = unpack(frontier)
-        row, entry = graph.up.entries(term)
-        keys = pack(take(owner, row), take(graph.up.columns, entry))
-        is_new = search(seen, keys) < 0
-        reached, which = keys[is_new].unique(return_inverse=True)
-        if not len(reached):
-            break
-        edges = take(graph.up_edge, entry[is_new]).long()
-        levels.append((reached, torch.zeros_like(reached).scatter_reduce_(0, which, edges, "amin", include_self=False)))
-        seen = torch.cat([seen, reached]).sort().values
-        steps.masked_fill_(search(reached, wanted) >= 0, len(levels))
-        is_searching = torch.bincount(start[steps == 0], minlength=len(starts)) > 0
-        frontier = reached[take(is_searching, unpack(reached)[0])]
+    row = torch.full_like(wanted, -1)
 
-    pairs, edges_taken = [wanted[:0]], [wanted[:0]]
-    at = c.long().clone()
-    for step, (reached, edges) in reversed(list(enumerate(levels, 1))):
-        rows = where(steps >= step)
-        edge = take(edges, search(reached, pack(take(start, rows), take(at, rows))))
-        at[rows] = take(graph.hyponym, edge).long()
-        pairs.append(rows)
-        edges_taken.append(edge)
-    return Routes(steps, torch.cat(pairs), torch.cat(edges_taken))
+    def while_wanted(frontier_start: Tensor, term: Tensor) -> Moves:
+        is_searching = torch.bincount(start[row < 0], minlength=len(starts)) > 0
+        going = where(take(is_searching, frontier_start))
+        moves = every_link(graph.up, take(term, going))
+        return moves._replace(owner=take(going, moves.owner))
+
+    found = []
+    for step, level in enumerate(islice(levels(graph.device, graph.up, starts, while_wanted), MOST_STEPS + 1)):
+        found.append(level)
+        place = search(pack(level.start, level.node), wanted)
+        steps.masked_fill_(place >= 0, step)
+        torch.maximum(row, place, out=row)
+
+    pairs, edges = [wanted[:0]], [wanted[:0]]
+    for step in range(len(found) - 1, 0, -1):
+        pair = where(steps >= step)
+        at = take(row, pair)
+        before = take(found[step].before, at)
+        row[pair] = before
+        pairs.append(pair)
+        edges.append(graph.edge(take(found[step - 1].node, before), take(found[step].node, at)))
+    return Routes(steps, torch.cat(pairs), torch.cat(edges))

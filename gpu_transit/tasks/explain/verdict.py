@@ -6,6 +6,7 @@ from torch import Tensor
 
 from gpu_transit.compute.primitives import intersections
 from gpu_transit.compute.rows import take
+from gpu_transit.pairs.routes import shortest_routes
 from gpu_transit.pairs.triples import Triples, triples_between
 from gpu_transit.scoring.plan import Plan
 from gpu_transit.tasks.explain.explanation import Explanation
@@ -15,7 +16,6 @@ from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.wording import counted
 
 _SIBLINGS_NAMED = 3
-_LONGEST_PATH = 12
 
 
 def explain_pair(plan: Plan, hyponym: int, hypernym: int) -> Explanation:
@@ -50,7 +50,7 @@ def explain_pair(plan: Plan, hyponym: int, hypernym: int) -> Explanation:
         threshold=plan.threshold,
         intermediates=_intermediates(graph, triples, scorer.votes(triples)).take(strongest_first.cpu().numpy()),
         reasons=scorer.reasons(triples) if hyponym != hypernym else [],
-        path=captions(graph, torch.tensor(_shortest_path(graph, a, c), dtype=torch.int64)),
+        path=captions(graph, _shortest_path(graph, a, c)),
         **dict(
             zip(ID_COLUMNS, graph.detail("id", torch.cat([a, c])).to_pylist(), strict=True) if graph.concepts else ()
         ),
@@ -115,17 +115,9 @@ def _intermediates(graph: Taxonomy, triples: Triples, votes: Tensor | None) -> p
     )
 
 
-def _shortest_path(graph: Taxonomy, a: Tensor, c: Tensor) -> list[int]:
-    before = torch.full_like(graph.lemma, -1, dtype=torch.int64).index_copy_(0, a, a)
-    frontier = a
-    for _ in range(_LONGEST_PATH):
-        if int(before[c]) >= 0 or not len(frontier):
-            break
-        owner, above = graph.up.follow(frontier)
-        new = take(before, above) < 0
-        before.scatter_reduce_(0, above[new].long(), take(frontier, owner[new]), "amax")
-        frontier = above[new].unique().long()
-    path = [int(c)] if int(before[c]) >= 0 else []
-    while path and path[0] != int(a):
-        path.insert(0, int(before[path[0]]))
-    return path
+def _shortest_path(graph: Taxonomy, a: Tensor, c: Tensor) -> Tensor:
+    """Its terms, or none."""
+    edges = shortest_routes(graph, a, c).edge.flip(0)
+    if not len(edges):
+        return a[a == c]
+    return torch.cat([a, take(graph.hypernym, edges)])

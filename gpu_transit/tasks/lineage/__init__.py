@@ -1,0 +1,1 @@
+"""What `ancestors` and `descendants` share: they are one search, run up or down."""

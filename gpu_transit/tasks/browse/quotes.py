@@ -12,7 +12,7 @@ from gpu_transit.events import stage
 from gpu_transit.files.sheet import Sheet
 from gpu_transit.lexicon.terms import normalise
 from gpu_transit.tasks.browse.match_rows import column
-from gpu_transit.tasks.browse.spellings import class_forms, spellings_of
+from gpu_transit.tasks.browse.mentions import class_forms, spellings_of
 from gpu_transit.taxonomy.graph import Taxonomy
 
 # A sentence costs its length in characters, and these on top.

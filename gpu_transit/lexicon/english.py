@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 
 from gpu_transit.lexicon.plurals import singular_of
@@ -18,6 +19,14 @@ _COMMON_SENSES = 2
 
 def wordnet_table(name: str, columns: list[str] | None = None) -> pa.Table:
     return pyarrow.parquet.ParquetFile(Path(__file__).with_name("data") / f"wordnet-{name}.parquet").read(columns)
+
+
+@cache
+def ordinary_words() -> pa.Array:
+    """Sorted: those that WordNet has as something other than a name."""
+    words = wordnet_table("words", ["word", "noun", "verb", "adjective"])
+    is_ordinary = pc.greater(pc.max_element_wise(words["noun"], words["verb"], words["adjective"]), 0)
+    return words["word"].filter(is_ordinary).combine_chunks()
 
 
 class Uses(NamedTuple):

@@ -45,6 +45,7 @@ _UNCHANGING = frozenset(
     "data media blues odds humanities".split()
 )
 _SINGULAR_ENDINGS = ("ss", "us", "is")
+_LIKE_A_PLURAL = r"[A-Za-z]{2}[A-Za-rt-z]s$"  # not "1960s" or "iphone 3gs"
 _FIELD_OF_STUDY = "ics"
 _NEEDS_WEIGHING = ("es", "cs", *_SINGULAR_ENDINGS)  # other words in "s" have one possible singular
 _NAME_WEIGHT = 0.5  # of a use as a name, against one as a common noun
@@ -56,8 +57,23 @@ def index_of_singular(words: pa.Array, lemmas: pa.Array) -> np.ndarray:
     """Where each word, or else its regular singular, is in `lemmas`, or -1. The shortest ending is tried first."""
     found = look_up(lemmas, words).astype(np.int32)
     may_be_plural = pc.ends_with(words, "s").to_numpy(zero_copy_only=False)
-    for rule in _BULK_RULES:
+    return _with_singulars(found, words, may_be_plural, lemmas, _BULK_RULES)
+
+
+def singulars_among(words: pa.Array, nouns: pa.Array) -> np.ndarray:
+    """Where each word's regular singular is among the same sorted words, or -1. None of `nouns` is a plural."""
+    looks_plural = pc.and_not(pc.match_substring_regex(words, _LIKE_A_PLURAL), pc.is_in(words, pa.array(_UNCHANGING)))
+    may_be_plural = looks_plural.to_numpy(zero_copy_only=False)
+    may_be_plural[may_be_plural] = look_up(nouns, pc.utf8_lower(words.filter(looks_plural))) < 0
+    return _with_singulars(np.full(len(words), -1), words, may_be_plural, words, _WORD_RULES)
+
+
+def _with_singulars(
+    found: np.ndarray, words: pa.Array, may_be_plural: np.ndarray, lemmas: pa.Array, rules: list[_Rule]
+) -> np.ndarray:
+    for rule in rules:
         rows = np.flatnonzero((found < 0) & may_be_plural)
+        rows = rows[pc.ends_with(words.take(rows), rule.plural).to_numpy(zero_copy_only=False)]
         if len(rows):
             singulars = pc.replace_substring_regex(words.take(rows), f"{rule.plural}$", rule.singular)
             found[rows] = look_up(lemmas, singulars)

@@ -411,6 +411,7 @@ def test_a_hub_is_drawn_only_where_it_is_in_sight(visit, size):
         return tree["y"] - 2 <= box["y"] <= tree["y"] + tree["height"] - box["height"] + 2
 
     assert reader.active().get_attribute("aria-posinset") == "15001"
+    assert reader.texts("#trail li") == ["hub"]
     assert is_in_sight(reader.active())
     assert len(reader.rows()) < 60
     reader.page.focus("#tree")

@@ -20,16 +20,17 @@ _FRAGMENT_COST = 150
 _DROPPED_WORD_COST = 100
 _WHOLE_SENTENCE = r"""^["“(]?[\p{Lu}\p{N}].*[.!]["”)]?$"""
 _LONGEST = 4000  # characters; `extract` writes none so long
+_QUOTES = pa.schema({**dict.fromkeys(["hyponym", "hypernym", "sentence", "doc"], pa.string()), "edge": pa.int64()})
 
 
 def best_quotes(graph: Taxonomy, sheets: Iterator[Sheet]) -> pa.Table:
-    """`edge, hyponym, hypernym, sentence, doc`, with the terms as the match has them. Of equals, the first is kept.
+    """`hyponym, hypernym, sentence, doc, edge`, with the terms as the match has them. Of equals, the first is kept.
 
     Only one sheet and a row an edge are held at a time.
     """
     spellings = spellings_of(graph)
     least_cost = np.full(len(graph.count), np.inf)
-    kept: list[pa.Table] = []
+    kept = _QUOTES.empty_table()
     with stage("Reading matches"):
         for sheet in sheets:
             matches = _tidy(sheet, graph.keep_case)
@@ -37,15 +38,15 @@ def best_quotes(graph: Taxonomy, sheets: Iterator[Sheet]) -> pa.Table:
             is_better = costs < least_cost[edges]
             improved = edges[is_better]
             least_cost[improved] = costs[is_better]
-            kept = [part.filter(~np.isin(part["edge"].to_numpy(), improved)) for part in kept]
-            kept.append(matches.take(rows[is_better]).append_column("edge", pa.array(improved)))
-    quotes = pa.concat_tables(kept).sort_by("edge")
-    if not len(quotes):
+            unbeaten = kept.filter(~np.isin(kept["edge"].to_numpy(), improved))
+            better = matches.take(rows[is_better]).append_column("edge", pa.array(improved))
+            kept = pa.concat_tables([unbeaten, better]).combine_chunks()
+    if not len(kept):
         raise InputError(
             f"No match in {sheet.name} states an edge of {graph.name}. "
             "Give the matches of the text that it was mined from, or leave --matches out."
         )
-    return quotes
+    return kept.sort_by("edge")
 
 
 def _tidy(sheet: Sheet, keep_case: bool) -> pa.Table:

@@ -71,6 +71,10 @@ class Hierarchy {
     return this.percents?.[edge] < this.doubtfulBelow;
   }
 
+  isOnCycle(concept) {
+    return this.parentCounts[concept] > 0 && this.#topSet.has(concept);
+  }
+
   edgesDown(concept) {
     return itemsOf(this.#childOffsets, concept);
   }

@@ -3,7 +3,8 @@
 const MOST_PATHS = 50;
 const MOST_NAMESAKES = 20;
 const FIRST_PATHS = 3;
-const FIRST_EDGES = 25;
+const FIRST_PARENTS = 8;
+const FIRST_CHILDREN = 25;
 const FIRST_SYNONYMS = 12;
 const MORE_AT_ONCE = 200;
 const LARGEST_BRANCHES = 12;
@@ -35,7 +36,7 @@ function paged(holder, items, first, draw) {
     return added;
   };
   holder.replaceChildren();
-  show(first);
+  show(items.length === first + 1 ? first + 1 : first); // the button would take as much room as the last item
   button.addEventListener("click", () => show(MORE_AT_ONCE)[0].querySelector("a")?.focus({ preventScroll: true }));
   return button;
 }
@@ -118,11 +119,16 @@ class Panel {
       element("h2", {}, nameOf(hierarchy, concept)),
       hierarchy.ids && element("p", { id: "identifier" }, element("bdi", {}, hierarchy.ids.at(concept))),
       definition && element("p", { id: "definition", dir: "auto" }, definition),
+      hierarchy.isOnCycle(concept) && note("It is on a cycle: going up from it leads back to it."),
       this.#synonyms(concept),
       this.#namesakes(concept),
       this.#paths(concept),
-      this.#edges("Parents", hierarchy.edgesUp(concept), hierarchy.parents, quotes),
-      this.#edges("Children", hierarchy.edgesDown(concept), hierarchy.children, quotes, concept),
+      this.#edges("Parents", hierarchy.edgesUp(concept), hierarchy.parents, { quotes, first: FIRST_PARENTS }),
+      this.#edges("Children", hierarchy.edgesDown(concept), hierarchy.children, {
+        quotes,
+        first: FIRST_CHILDREN,
+        descendants: hierarchy.descendants?.[concept],
+      }),
     );
   }
 
@@ -163,8 +169,8 @@ class Panel {
     return section("paths", "Paths", tally, holder, more);
   }
 
-  /** `ends` gives each edge's other concept. `above` is the concept itself, if these are its children. */
-  #edges(title, edges, ends, quotes, above) {
+  /** `ends` gives each edge's other concept. */
+  #edges(title, edges, ends, { quotes, first, descendants = 0 }) {
     if (!edges.length) return null;
     const hierarchy = this.#hierarchy;
     const columns = this.#columns(edges, ends);
@@ -181,15 +187,14 @@ class Panel {
       );
     const footing = element("div");
     const fill = (shown) => {
-      const more = paged(body, shown, FIRST_EDGES, row);
+      const more = paged(body, shown, first, row);
       footing.replaceChildren(shown.length ? more : note("None has that in its name."));
     };
     fill(edges);
 
     let tally = NUMBER.format(edges.length);
-    const descendants = hierarchy.descendants?.[above];
     if (descendants > edges.length) tally += ` · ${counted(descendants, hierarchy.sizeNouns)} in all`;
-    const filter = edges.length > FIRST_EDGES && this.#filter(title, edges, ends, fill);
+    const filter = edges.length > FIRST_CHILDREN && this.#filter(title, edges, ends, fill);
     return section(title.toLowerCase(), title, tally, filter, table, footing);
   }
 

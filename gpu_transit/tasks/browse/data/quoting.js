@@ -4,7 +4,8 @@ const QUOTE_COLUMNS = ["edgeQuotes", "quoteSentences", "sentences", "quoteHypony
 const CONTEXT = 90; // characters that are kept on either side of a term, in a long sentence
 const LONG_SENTENCE = 280;
 const LEAST_STEM = 3;
-const CHANGING_LETTERS = 2; // at the end of a singular, as in bacterium, woman and therapy
+const CHANGING_LETTERS = 2; // at the end of a singular, as in bacterium and therapy
+const VOWEL_PLURALS = [[/oo(th|t|se)$/, "ee$1"], [/ouse$/, "ice"], [/man$/, "men"], [/person$/, "people"]];
 
 /** Where a term stands in a folded sentence, which may have it in the plural. */
 function spansOf(term, sentence) {
@@ -13,7 +14,8 @@ function spansOf(term, sentence) {
   const last = words.pop();
   const stem = last.slice(0, Math.max(LEAST_STEM, last.length - CHANGING_LETTERS));
   const front = words.map((word) => `${word}(?:e?s)?[^\\p{L}\\p{N}]+`).join("");
-  for (const ending of [`${last}(?:e?s)?`, `${stem}\\p{L}{0,5}`]) {
+  const vowelPlural = VOWEL_PLURALS.reduce((word, [singular, plural]) => word.replace(singular, plural), last);
+  for (const ending of [`(?:${last}(?:e?s)?|${vowelPlural})`, `${stem}\\p{L}{0,5}`]) {
     const found = [...sentence.matchAll(new RegExp(`(?<![\\p{L}\\p{N}])${front}${ending}(?![\\p{L}\\p{N}])`, "gu"))];
     if (found.length) return found.map((match) => [match.index, match.index + match[0].length]);
   }

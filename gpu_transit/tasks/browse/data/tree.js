@@ -1,6 +1,7 @@
 // The tree, by the WAI-ARIA pattern. Only the rows in sight are elements, so a hub opens as quickly as a twig.
 
 const SPARE_ROWS = 10;
+const TRAIL_STEPS = 3;
 const TALLEST = 8_000_000; // pixels; browsers cut off a taller element
 const TYPING_PAUSE = 700; // milliseconds, after which a letter starts another word
 const ALPHABET = new Intl.Collator(undefined, { numeric: true });
@@ -193,6 +194,16 @@ class Tree {
       else this.#holder.insertBefore(item, next);
     }
     this.#view.setAttribute("aria-activedescendant", this.#active.id);
+    this.#drawTrail(this.#rows[Math.round(scrolled / rowHeight)]);
+  }
+
+  /** The nearest concepts above the first row in sight, which have scrolled away. */
+  #drawTrail(row) {
+    const names = [];
+    for (let above = row?.parent; above?.parent && names.length < TRAIL_STEPS; above = above.parent) {
+      names.unshift(element("li", {}, nameOf(this.#hierarchy, above.concept)));
+    }
+    byId("trail").replaceChildren(...(names.length ? names : [element("li", {}, "Top level")]));
   }
 
   #newItem(row) {
@@ -200,7 +211,9 @@ class Tree {
     const name = hierarchy.name(row.concept);
     const size = hierarchy.sizes[row.concept];
     const isDoubtful = hierarchy.isDoubtful(row.edge);
-    const remarks = [size && counted(size, hierarchy.sizeNouns), isDoubtful && "doubtful", row.isRepeat && "a cycle"];
+    // In a mined graph nearly every large class is on a cycle, so there only the repeats are tagged.
+    const isTagged = hierarchy.kind === "mined" ? row.isRepeat : hierarchy.isOnCycle(row.concept);
+    const remarks = [size && counted(size, hierarchy.sizeNouns), isDoubtful && "doubtful", isTagged && "on a cycle"];
     const attributes = {
       id: row.id,
       role: "treeitem",
@@ -216,7 +229,7 @@ class Tree {
       attributes,
       element("span", { class: "twisty" }),
       nameOf(hierarchy, row.concept),
-      row.isRepeat && element("span", { class: "tag" }, "cycle"),
+      isTagged && element("span", { class: "tag" }, "cycle"),
       size > 0 && element("span", { class: "size" }, NUMBER.format(size)),
     );
     item.style.setProperty("--depth", row.level - 1);

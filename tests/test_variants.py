@@ -169,3 +169,8 @@ def test_concepts_with_ids_are_never_merged():
 def test_a_graph_without_variants_is_left_alone(device):
     assert merges_in(load_on(as_table(random_rows(0)), device)) == {}
     assert merges_in(load_on(as_table([("dog", "animal", 1)]), device)) == {}
+
+
+def test_of_two_as_common_the_one_that_kept_its_marks_stands():
+    edges = "paul_eluard>poet paul_éluard>poet hodgkins_disease>cancer hodgkin's_disease>cancer"
+    assert merges(edges) == {"paul eluard": "paul éluard", "hodgkins disease": "hodgkin's disease"}

@@ -25,7 +25,7 @@ _NEVER = 2.0  # a likeness that no pair has
 class Spellings(NamedTuple):
     pairs: Pairs
     plurals: Tensor
-    """The terms that are plurals."""
+    """The terms that look like the plural of another."""
 
 
 class _Forms(NamedTuple):
@@ -71,7 +71,8 @@ def find_spellings(graph: Taxonomy, is_english: bool) -> Spellings:
         rows = rows[:, ~_are_equal(forms.spaced, rows)]
         pairs = Pairs.on(graph, *numbers[rows])
         found.append(pairs.only(_are_one_concept(graph, pairs, forms, rows)))
-        plurals.append(as_tensor(graph, numbers[forms.ends_in_plural]))
+        is_plural = forms.ends_in_plural[rows]
+        plurals.append(as_tensor(graph, numbers[rows[is_plural & ~is_plural[::-1]]]))
     return Spellings(Pairs.joined(found), torch.cat(plurals))
 
 

@@ -141,7 +141,8 @@ class Usage:
         student = student_on(order.device)
         words = torch.nn.functional.normalize(student.bags(self._graph.phrases(distinct)).means(student.vectors))
         sums = Rows(read.offsets, which.int(), len(distinct)).times(words.new_ones(len(which)), words)
-        return torch.cosine_similarity(*(take(sums, slots) for slots in self._slots))
+        one, other = (take(sums, slots) for slots in self._slots)
+        return torch.cosine_similarity(one, other)
 
 
 class Listing(NamedTuple):

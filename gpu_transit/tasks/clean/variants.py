@@ -1,5 +1,6 @@
 """Which terms are spellings, plurals or abbreviations of one concept, and which of them stands for it."""
 
+import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
@@ -8,11 +9,13 @@ from gpu_transit.scoring.default.words import HARDLY_READ, readability
 from gpu_transit.tasks.clean.rewordings import find_rewordings
 from gpu_transit.tasks.clean.short_forms import find_by_initials, find_defined
 from gpu_transit.tasks.clean.spellings import find_spellings
-from gpu_transit.tasks.clean.usage import Pairs
+from gpu_transit.tasks.clean.usage import Pairs, as_tensor
 from gpu_transit.taxonomy.graph import Taxonomy
 
 _SHORT_FORM_WEIGHT = 0.2  # of a use of an abbreviation, or of a plural that may be a name
 _PLURAL_CLASS_WEIGHT = 0.0
+_MARKED_WEIGHT = 1.5
+_MARKED = r"\pL'|[^[:ascii:]]"
 
 
 def usual_spellings(graph: Taxonomy) -> Tensor:
@@ -32,7 +35,14 @@ def usual_spellings(graph: Taxonomy) -> Tensor:
             pairs = find(graph, usual)
             weight[torch.isin(usual, pairs.one)] *= _SHORT_FORM_WEIGHT
             usual = _joined(usual, pairs)
+    weight[_with_marks(graph, usual)] *= _MARKED_WEIGHT
     return _heaviest(usual, weight * (graph.sum_up(graph.count) + graph.sum_down(graph.count)))
+
+
+def _with_marks(graph: Taxonomy, groups: Tensor) -> Tensor:
+    """The variants that have an accent or an apostrophe, which text loses more often than it gains."""
+    variants = where(take(torch.bincount(groups), groups) > 1)
+    return variants[as_tensor(graph, pc.match_substring_regex(graph.phrases(variants), _MARKED))]
 
 
 def _plural_weights(graph: Taxonomy, plurals: Tensor) -> Tensor:

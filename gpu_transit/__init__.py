@@ -11,10 +11,14 @@ if TYPE_CHECKING:
     from gpu_transit.experiments.runner import run
     from gpu_transit.models.model import Model, load_model
     from gpu_transit.tasks.ancestors import ancestors
+    from gpu_transit.tasks.browse import browse
     from gpu_transit.tasks.check import check
     from gpu_transit.tasks.check.graph_report import Report
+    from gpu_transit.tasks.clean import clean
+    from gpu_transit.tasks.clean.cleaning import Cleaning
     from gpu_transit.tasks.complete import complete
     from gpu_transit.tasks.complete.completion import Completion
+    from gpu_transit.tasks.descendants import descendants
     from gpu_transit.tasks.doctor import Check, doctor
     from gpu_transit.tasks.explain import explain
     from gpu_transit.tasks.explain.explanation import Explanation
@@ -31,14 +35,15 @@ if TYPE_CHECKING:
     from gpu_transit.taxonomy.load import load
 
 __all__ = [
-    "EXAMPLE", "Check", "Completion", "DeviceError", "Explanation", "Finder", "InputError", "Model", "NotEnoughMemory",
-    "Report", "Taxonomy", "TransitError", "WorkerError", "__version__", "ancestors", "check", "complete", "doctor",
-    "explain", "extract", "features", "hypernyms", "load", "load_model", "merge", "prepare", "run", "sample", "score",
-    "train",
+    "EXAMPLE", "Check", "Cleaning", "Completion", "DeviceError", "Explanation", "Finder", "InputError", "Model",
+    "NotEnoughMemory", "Report", "Taxonomy", "TransitError", "WorkerError", "__version__", "ancestors", "browse",
+    "check", "clean", "complete", "descendants", "doctor", "explain", "extract", "features", "hypernyms", "load",
+    "load_model", "merge", "prepare", "run", "sample", "score", "train",
 ]  # fmt: skip
 
 _MODULES = {
     "Check": "tasks.doctor",
+    "Cleaning": "tasks.clean.cleaning",
     "Completion": "tasks.complete.completion",
     "Explanation": "tasks.explain.explanation",
     "Finder": "tasks.hypernyms.finder",

@@ -214,6 +214,13 @@ class ExplainOptions(Options, AcceptingOptions):
     """The options of `explain`."""
 
 
+class CleanOptions(Options, total=False):
+    """The options of `clean`. Its own two are as in `AcceptingOptions`."""
+
+    stop_concepts: "StopConcepts"
+    broad: bool
+
+
 class ScoreOptions(Options, BatchOptions):
     """The options of `score`."""
 

@@ -2,7 +2,7 @@
 
     python scripts/check_gpu.py
 
-It uses this Python and this clone as they are, with no network and no data. For a node that lacks Treelite or
+It uses this Python and this clone as they are, with no network and no data. For a node that lacks msgspec, Treelite or
 nvForest, first put their wheels in wheels/ from a machine that has a network:
 
     python scripts/check_gpu.py --fetch 3.12
@@ -24,8 +24,8 @@ SCRIPTS = Path(__file__).resolve().parent
 ROOT = SCRIPTS.parent
 WHEELS = ROOT / "wheels"
 EXAMPLE = ROOT / "gpu_transit/taxonomy/data/simulated.tsv.gz"
-FOREST_PACKAGES = [
-    *("treelite", "rapids-logger"),
+CARRIED_PACKAGES = [
+    *("msgspec", "treelite", "rapids-logger"),
     *(f"{name}-cu13" for name in ("nvforest", "libnvforest", "pylibraft", "libraft", "rmm", "librmm")),
 ]
 TESTED = (
@@ -52,7 +52,7 @@ GENERATED = "--columns", "hypernym,hyponym,count", "--no-stop-concepts"
 def fetch(python_version: str) -> None:
     platforms = [f"--platform=manylinux_2_{glibc}_x86_64" for glibc in (17, 24, 27, 28)]
     download = "download", "--no-deps", "--only-binary=:all:", f"--python-version={python_version}", f"--dest={WHEELS}"
-    subprocess.run([sys.executable, "-m", "pip", *download, *platforms, *FOREST_PACKAGES], check=True)
+    subprocess.run([sys.executable, "-m", "pip", *download, *platforms, *CARRIED_PACKAGES], check=True)
 
 
 def set_up(folder: Path) -> None:

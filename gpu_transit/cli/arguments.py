@@ -23,6 +23,12 @@ EdgesOut = Annotated[
         "--out", "-o", help=_FORMATS.format("; also .ttl, .owl, .obo, .json and more"), show_default="standard output"
     ),
 ]
+Terms = Annotated[list[str] | None, Argument(help="Terms of the taxonomy, by name, synonym or id.")]
+TermsFile = Annotated[Path | None, Option(help="A file of more terms, one a line.")]
+LeastProbability = Annotated[
+    float | None,
+    Option(help="The least probability to list, and to go on from.", show_default="0.7; 0 for a clean taxonomy"),
+]
 TextField = Annotated[str, Option(help="The field or column that holds a record's text.")]
 SkipBadRecords = Annotated[bool, Option("--skip-bad-records", help="Count broken records instead of stopping at one.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

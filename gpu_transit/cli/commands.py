@@ -118,16 +118,70 @@ def explain(
     typer.echo(explanation.to_json() if json else explanation)
 
 
+@command(ModelOptions, "stop_concepts", "broad", LoadOptions)
+def clean(
+    taxonomy: arg.Taxonomy,
+    out: arg.EdgesOut = STDOUT,
+    removed: Annotated[Path | None, Option(help="Also write every edge that went, with the reason.")] = None,
+    synonyms: Annotated[Path | None, Option(help="Also write the spellings that were merged.")] = None,
+    root: Annotated[
+        list[str] | None, Option(help="Keep only what is under this term. Repeatable.", metavar="TERM")
+    ] = None,
+    one_parent: Annotated[bool, Option("--one-parent", help="Make a tree, as facets and path lists need.")] = False,
+    threshold: Annotated[float, Option(help="The least score of a stated edge. Higher is truer and smaller.")] = 0.8,
+    **options: Any,
+) -> None:
+    """Make a hierarchy without cycles, in which whatever can be reached is true."""
+    gpu_transit.clean(
+        taxonomy,
+        out,
+        removed=removed,
+        synonyms=synonyms,
+        root=root or (),
+        one_parent=one_parent,
+        threshold=threshold,
+        **options,
+    )
+
+
 @command(ModelOptions, LoadOptions)
 def ancestors(
     taxonomy: arg.Taxonomy,
-    term: Annotated[str, Argument(help="A term of the taxonomy.")],
+    term: arg.Terms = None,
     out: arg.Out = STDOUT,
-    threshold: Annotated[float, Option(help="The least probability to list, and to go on from.")] = 0.7,
+    terms: arg.TermsFile = None,
+    threshold: arg.LeastProbability = None,
     **options: Any,
 ) -> None:
     """List everything that a term is, over several steps, up to where the meaning drifts."""
-    gpu_transit.ancestors(taxonomy, term, out, threshold=threshold, **options)
+    gpu_transit.ancestors(taxonomy, term or [], out, terms_file=terms, threshold=threshold, **options)
+
+
+@command(ModelOptions, LoadOptions)
+def descendants(
+    taxonomy: arg.Taxonomy,
+    term: arg.Terms = None,
+    out: arg.Out = STDOUT,
+    terms: arg.TermsFile = None,
+    threshold: arg.LeastProbability = None,
+    tree: Annotated[bool, Option("--tree", help="Print an indented tree in place of a table.")] = False,
+    **options: Any,
+) -> None:
+    """List everything that is a TERM, over several steps, up to where the meaning drifts."""
+    gpu_transit.descendants(taxonomy, term or [], out, terms_file=terms, threshold=threshold, tree=tree, **options)
+
+
+@command(ModelOptions, LoadOptions)
+def browse(
+    taxonomy: arg.Taxonomy,
+    out: Annotated[Path, Option("--out", "-o", help="Where to write the page, such as taxonomy.html.")],
+    matches: Annotated[
+        Path | None, Option(help="The matches from `extract`, to show a sentence for each edge.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Write one HTML page for reading and searching the hierarchy. It needs no network or server."""
+    gpu_transit.browse(taxonomy, out, matches=matches, **options)
 
 
 @command(ScoringOptions, LoadOptions, BatchOptions)
@@ -223,7 +277,7 @@ def hypernyms(
     source: Annotated[Path, Argument(help="A taxonomy, or the output of `extract`.")],
     term: Annotated[list[str] | None, Argument(help="Noun phrases to ask about.")] = None,
     out: arg.Out = STDOUT,
-    terms: Annotated[Path | None, Option(help="A file of more terms, one a line.")] = None,
+    terms: arg.TermsFile = None,
     k: Annotated[int, Option("-k", help="The most answers for a term.")] = 5,
     finder: Annotated[
         FinderName, Option(case_sensitive=False, help="One of Ritter et al.'s, or all combined.")

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.rows import pack, search, unpack
+from gpu_transit.compute.rows import pack, search
 from gpu_transit.errors import InputError
 from gpu_transit.events import log
 from gpu_transit.labelling.label_sheets import LabelSheet, unguarded
@@ -72,10 +72,6 @@ class Settled(NamedTuple):
 
     def rejects(self, a: Tensor, c: Tensor) -> Tensor:
         return _among(self.rejected, a, c)
-
-    def rejected_for(self, hyponym: int) -> list[int]:
-        a, c = unpack(self.rejected)
-        return c[a == hyponym].tolist()
 
 
 def _among(keys: Tensor, a: Tensor, c: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from gpu_transit.errors import InputError
 from gpu_transit.labelling.label_sheets import read_label_sheets
+from gpu_transit.labelling.labels import Verdict, verdicts_of
 from gpu_transit.models.language import Judge
 from gpu_transit.models.model import Model, load_model
 from gpu_transit.options import Method, ScoringOptions, Strategy, choose
@@ -48,6 +49,12 @@ class Recipe:
                 self.settings.judge.load_on(graph.device)
 
         return wherever_it_fits(graph, reserve)
+
+    def verdicts(self, graph: Taxonomy) -> list[Verdict]:
+        """The labels that its scorer will obey, without training one."""
+        if self._model:
+            return self.kind.verdicts_in(self._model)
+        return [verdict for sheet in self.settings.sheets for verdict in verdicts_of(sheet, graph)]
 
     def model(self, graph: Taxonomy, to_keep: bool = False) -> Model:
         """The model that was given, or a new one."""

@@ -101,6 +101,11 @@ class Scorer(ABC):
     def usual_reach(graph: Taxonomy, has_judge: bool) -> Reach:
         """What makes a candidate, unless the user says otherwise."""
 
+    @staticmethod
+    def verdicts_in(model: Model) -> list[Verdict]:
+        """The labels that it was trained on."""
+        return []
+
     # Scoring.
 
     @abstractmethod

@@ -1,6 +1,6 @@
 """From numbered rows to the graph: drop what is no edge, orient, and add up repeats."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -101,6 +101,16 @@ def build_taxonomy(rows: EdgeRows, numbering: Numbering, device: Device, request
             graph.evidence[name] = combined.scatter_reduce_(0, graph.edge(low, high), values, how)
         graph = with_kind(graph, kind_of(graph, request.curated, rows.reading.is_mined))
     return graph.on(device)
+
+
+def with_edges(graph: Taxonomy, low: Tensor, high: Tensor, count: Tensor) -> Taxonomy:
+    """The same terms with other edges, which may repeat. It needs room beside the graph."""
+    device = room_for_graph(graph.device, f"A copy of {graph.name}", len(count), len(graph.terms))
+    keys, count = _add_up_repeats(pack(high, low), count)
+    hypernym, hyponym = unpack_int32(keys)
+    down = Rows.from_sorted(hypernym, hyponym, len(graph.terms), len(graph.terms))
+    up, up_edge = down.transpose(hypernym)
+    return replace(graph, device=device, down=down, up=up, up_edge=up_edge, hypernym=hypernym, count=count, evidence={})
 
 
 def _drop_non_edges(rows: EdgeRows, draft: _Draft) -> tuple[Origin, Tensor | slice]:

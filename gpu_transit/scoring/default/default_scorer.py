@@ -14,7 +14,7 @@ from torch import Tensor
 from gpu_transit.compute.rows import take, where
 from gpu_transit.errors import InputError
 from gpu_transit.events import log, stage
-from gpu_transit.labelling.labels import Labels, Settled, resolve_labels
+from gpu_transit.labelling.labels import Labels, Settled, Verdict, resolve_labels
 from gpu_transit.labelling.precision import Unmeasured
 from gpu_transit.lexicon.terms import normalise
 from gpu_transit.models.model import Model
@@ -120,6 +120,10 @@ class DefaultScorer(Scorer):
             return Reach(PAPER_MINIMUM)
         return affordable_reach(graph)
 
+    @staticmethod
+    def verdicts_in(model: Model) -> list[Verdict]:
+        return Parameters.of(model).verdicts()
+
     def for_hyponyms(self, hyponyms: Tensor, lower_edges: Tensor | None = None) -> ScorePairs:
         return partial(self._score, Signals(Features(self.graph, lower_edges), hyponyms, self._forest))
 
@@ -181,11 +185,17 @@ class DefaultScorer(Scorer):
         return Scores(rounded(chances.masked_fill_((a == c) | self.settled.rejects(a, c), 0)), strengths)
 
     def _screen(self, signals: Signals, triples: Triples) -> _Screened:
-        odds, strengths = self._odds(signals, triples, is_screening=True)
-        is_hopeful = odds >= math.log(HOPELESS / (1 - HOPELESS))
-        if not triples.are_missing:  # the screen knows only the missing pairs with a chain
-            is_hopeful |= (self.graph.edge(triples.a, triples.c) >= 0) | (triples.sizes() == 0)
-        return _Screened(odds, strengths, is_hopeful)
+        if triples.are_missing:
+            odds, strengths = self._odds(signals, triples, is_screening=True)
+            return _Screened(odds, strengths, odds >= math.log(HOPELESS / (1 - HOPELESS)))
+
+        # The screen knows only the missing pairs with a chain. The others are all hopeful.
+        is_screened = (self.graph.edge(triples.a, triples.c) < 0) & (triples.sizes() > 0)
+        missing, rows = triples.select(is_screened)
+        found = self._screen(signals, missing._replace(are_missing=True))
+        odds = found.odds.new_zeros(len(triples.a)).masked_scatter_(is_screened, found.odds)
+        strengths = found.strengths.new_zeros(len(triples.pair)).index_copy_(0, rows, found.strengths)
+        return _Screened(odds, strengths, (~is_screened).masked_scatter_(is_screened, found.is_hopeful))
 
     def _odds(self, signals: Signals, triples: Triples, is_screening: bool) -> tuple[Tensor, Tensor]:
         blocks, strengths = signals(triples, only_cheap=is_screening)

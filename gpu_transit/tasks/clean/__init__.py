@@ -1,0 +1,60 @@
+"""`clean`: a hierarchy without cycles, in which whatever can be reached is true. `steps.py` has the outline."""
+
+from collections.abc import Sequence
+from typing import Unpack
+
+from gpu_transit.errors import InputError
+from gpu_transit.events import log, stage
+from gpu_transit.files.destinations import check_paths
+from gpu_transit.files.source import PathLike
+from gpu_transit.files.write import check_ending, written
+from gpu_transit.options import CleanOptions, check_options, check_range, inputs_among
+from gpu_transit.tasks.clean.cleaning import Cleaning
+from gpu_transit.tasks.starting import start
+from gpu_transit.taxonomy.load import TaxonomyLike
+from gpu_transit.taxonomy.output import check_edge_ending
+
+
+def clean(
+    taxonomy: TaxonomyLike,
+    out: PathLike | None = None,
+    *,
+    removed: PathLike | None = None,
+    synonyms: PathLike | None = None,
+    root: str | Sequence[str] = (),
+    one_parent: bool = False,
+    threshold: float = 0.8,
+    **options: Unpack[CleanOptions],
+) -> Cleaning:
+    """Drop the wrong edges, merge spellings, break cycles, stop drift, reattach, and leave out what a path implies.
+
+    `threshold` is the least score of a stated edge, and sets the other bars too. `root` keeps only the branches
+    under these terms, and `one_parent` makes a tree. A curated taxonomy loses only its cycles and what is implied.
+    """
+    check_options(CleanOptions, options)
+    check_range("--threshold", threshold, 0, 1, whole=False)
+    check_paths([taxonomy, *inputs_among(options)], out=out, removed=removed, synonyms=synonyms)
+    check_edge_ending(out)
+    check_ending(removed)
+    check_ending(synonyms)
+    roots = [root] if isinstance(root, str) else list(root)
+    started = start(taxonomy, options, needs_probabilities="clean")
+    from gpu_transit.tasks.clean.preparing import cleaned
+    from gpu_transit.tasks.clean.tables import Tables
+    from gpu_transit.tasks.clean.writing import summed_up, write_hierarchy
+
+    graph = started.graph
+    with graph.device.in_use():
+        draft, merged = cleaned(started, threshold, roots, one_parent)
+        tables = Tables(draft, merged)
+        if not len(tables.links):
+            what = f"No edge under {' or '.join(map(repr, roots))}" if roots else f"No edge of {graph.name}"
+            raise InputError(f"{what} is sure enough to keep. Lower --threshold, or label some with `sample`.")
+        result = summed_up(draft, tables)
+        if out is not None:
+            with stage("Writing"):
+                write_hierarchy(draft, tables, result.edges, out, keeps_lone=bool(graph.concepts) and not roots)
+    written(result.removed, removed)
+    written(result.synonyms, synonyms)
+    log.info(str(result))
+    return result

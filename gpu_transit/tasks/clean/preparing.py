@@ -1,0 +1,62 @@
+"""From a loaded graph and the user's options to a finished draft."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from gpu_transit.compute.rows import take, unpack
+from gpu_transit.events import quiet, stage
+from gpu_transit.labelling.labels import Settled
+from gpu_transit.scoring.recipe import Recipe
+from gpu_transit.tasks.clean.beliefs import Beliefs
+from gpu_transit.tasks.clean.draft import Draft
+from gpu_transit.tasks.clean.merging import Merged, merge_variants
+from gpu_transit.tasks.clean.standard import Standard
+from gpu_transit.tasks.clean.steps import Shape, Strength, by_score, finish, sift, trust
+from gpu_transit.tasks.starting import Start
+from gpu_transit.taxonomy.curation import Assumption, is_cleaned, with_kind
+from gpu_transit.taxonomy.finding import all_named, known_term
+from gpu_transit.taxonomy.graph import Taxonomy
+
+_LINK_BYTES = 48  # and as much again while the links are sorted
+
+
+def cleaned(started: Start, threshold: float, roots: Sequence[str], is_tree: bool) -> tuple[Draft, Merged]:
+    source, recipe, stop, options = started
+    source.device.reserve(f"Cleaning {source.name}", *[_LINK_BYTES * len(source.count)] * 2)
+    tops = source.hyponym.new_tensor([known_term(source, root) for root in roots]).long()
+    settled = Settled.of(source, recipe.verdicts(source))
+
+    if source.is_curated:
+        merged = Merged.unchanged(source)
+        if is_cleaned(source):
+            scores, strength = source.evidence["score"], by_score
+        else:
+            scores, strength = torch.ones_like(source.count), _as_if_mined(source, recipe)
+        draft = trust(source, scores, strength, settled)
+    else:
+        with stage("Merging spellings"):
+            merged = merge_variants(source, labelled=torch.cat(unpack(torch.cat(settled))))
+        tops = take(merged.standing, tops)
+        is_stop = torch.bincount(take(merged.standing, all_named(source, stop)), minlength=len(source.terms)) > 0
+        standard = Standard(threshold, is_stop.index_fill_(0, tops, False), options.get("broad", True))
+        strength = by_score
+        draft = sift(Beliefs(recipe.scorer(merged.graph)), standard)
+    finish(draft, Shape(tops.unique(), is_tree), strength, settled)
+    return draft, merged
+
+
+def _as_if_mined(graph: Taxonomy, recipe: Recipe) -> Strength:
+    """A curated graph's edges all score 1. Only if some must be chosen among is it worth doubting them."""
+
+    @cache
+    def beliefs() -> Beliefs:
+        with quiet():
+            return Beliefs(recipe.scorer(with_kind(graph, Assumption(False, graph.origin.why_kind))))
+
+    def strength(draft: Draft, links: Tensor) -> Tensor:
+        return beliefs()(*draft.terms(links))
+
+    return strength

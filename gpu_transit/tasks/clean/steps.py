@@ -1,0 +1,106 @@
+"""The order of the steps, for a mined graph and for a curated one."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from gpu_transit.compute.rows import take, where
+from gpu_transit.events import stage
+from gpu_transit.labelling.labels import Settled
+from gpu_transit.tasks.clean.beliefs import Beliefs
+from gpu_transit.tasks.clean.binding import cut_rejected, link_confirmed, restore_confirmed
+from gpu_transit.tasks.clean.breaking import break_cycles, links_on_cycles
+from gpu_transit.tasks.clean.closure import implied_links, reaches
+from gpu_transit.tasks.clean.draft import Adjacency, Draft, Fate
+from gpu_transit.tasks.clean.misfits import place_under_senses
+from gpu_transit.tasks.clean.proposing import drop_unsound, link_to_heads, reattach
+from gpu_transit.tasks.clean.senses import drifting_links, split_senses
+from gpu_transit.tasks.clean.shaping import forking_links, keep_branches, keep_one_parent
+from gpu_transit.tasks.clean.standard import Standard
+from gpu_transit.taxonomy.graph import Taxonomy
+
+Strength = Callable[[Draft, Tensor], Tensor]
+"""How sure some links are, for choosing among them."""
+
+
+class Shape(NamedTuple):
+    roots: Tensor
+    """Terms. With none, every branch is kept."""
+    is_tree: bool
+
+
+def by_score(draft: Draft, links: Tensor) -> Tensor:
+    return take(draft.score, links)
+
+
+def sift(beliefs: Beliefs, standard: Standard) -> Draft:
+    """From a mined graph to links that have no cycle, and along which the meaning lasts."""
+    graph = beliefs.scorer.graph
+    settled = beliefs.scorer.settled
+    with stage("Scoring edges"):
+        draft = Draft(graph, beliefs(graph.hyponym, graph.hypernym))
+        drop_unsound(draft, draft.kept(), beliefs, standard)
+        link_confirmed(draft, settled)
+        link_to_heads(draft, beliefs, standard)
+    with stage("Stopping drift"):
+        split_senses(draft, drifting_links(draft, draft.kept(), beliefs, standard), beliefs, standard)
+        _break_cycles(draft, by_score, settled)
+        parents = _nearest_parents(draft)
+        place_under_senses(draft, draft.kept(), parents, beliefs, standard)
+    with stage("Reattaching"):
+        added = reattach(draft, parents, beliefs, standard)
+        draft.drop(drifting_links(draft, added, beliefs, standard), Fate.DRIFT)
+        place_under_senses(draft, added, parents, beliefs, standard)
+        _break_cycles(draft, by_score, settled)
+    return draft
+
+
+def trust(graph: Taxonomy, scores: Tensor, strength: Strength, settled: Settled) -> Draft:
+    """The same for a curated graph, whose edges go only for a cycle or a label."""
+    draft = Draft(graph, scores)
+    draft.drop(where(settled.rejects(graph.hyponym, graph.hypernym)), Fate.LABELLED_NO)
+    link_confirmed(draft, settled)
+    _break_cycles(draft, strength, settled)
+    return draft
+
+
+def finish(draft: Draft, shape: Shape, strength: Strength, settled: Settled) -> None:
+    """Obey the labels and the shape, and leave out what a path implies."""
+    with stage("Shaping"):
+        cut_rejected(draft, settled)
+        allowed = _keep_branches(draft, shape.roots)
+        implied = implied_links(draft)
+        draft.drop(implied, Fate.IMPLIED)
+        if shape.is_tree:
+            links = forking_links(draft)
+            keep_one_parent(draft, links, _merit(draft, links, strength, settled))
+            draft.fate[implied[~reaches(draft, *draft.ends(implied))]] = Fate.ANOTHER_PARENT
+        while restore_confirmed(draft, settled, allowed):
+            cut_rejected(draft, settled)
+            allowed = _keep_branches(draft, shape.roots)
+
+
+def _break_cycles(draft: Draft, strength: Strength, settled: Settled) -> None:
+    links = links_on_cycles(draft)
+    if len(links):
+        break_cycles(draft, links, strength(draft, links) + settled.confirms(*draft.terms(links)))
+
+
+def _nearest_parents(draft: Draft) -> Adjacency:
+    is_needed = (draft.fate == Fate.KEPT).index_fill_(0, implied_links(draft), False)
+    return draft.up(where(is_needed))
+
+
+def _keep_branches(draft: Draft, roots: Tensor) -> Tensor:
+    return keep_branches(draft, roots) if len(roots) else torch.ones_like(draft.term, dtype=torch.bool)
+
+
+def _merit(draft: Draft, links: Tensor, strength: Strength, settled: Settled) -> Tensor:
+    """A parent is the better for being sure, and for being one that many terms are filed under."""
+    if not len(links):
+        return draft.score[:0]
+    siblings = take(draft.hyponym_counts(), take(draft.high, links))
+    merit = strength(draft, links) ** 4 * (1 + draft.counts(links)).sqrt() * (1 + siblings).double().sqrt().sqrt()
+    return merit.masked_fill_(settled.confirms(*draft.terms(links)), torch.inf)

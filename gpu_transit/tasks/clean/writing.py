@@ -1,0 +1,51 @@
+"""Sum a finished draft up, and write the hierarchy in any format."""
+
+import pyarrow as pa
+import torch
+from torch import Tensor
+
+from gpu_transit.compute.rows import take, where
+from gpu_transit.files.source import PathLike
+from gpu_transit.tasks.clean.cleaning import Cleaning
+from gpu_transit.tasks.clean.draft import Basis, Draft, Fate
+from gpu_transit.tasks.clean.tables import Tables, in_words
+from gpu_transit.taxonomy.concepts import Concept
+from gpu_transit.taxonomy.outline import CONCEPT_COLUMNS
+from gpu_transit.taxonomy.output import format_for, write_edges
+
+
+def summed_up(draft: Draft, tables: Tables) -> Cleaning:
+    has_parent, has_child = _are_linked(draft, tables.links)
+    is_linked = has_parent | has_child
+    return Cleaning(
+        edges=tables.edges(),
+        removed=tables.removed(),
+        synonyms=tables.synonyms(),
+        terms=int(is_linked.sum()),
+        roots=int((has_child & ~has_parent).sum()),
+        senses=int(is_linked[len(draft.graph.terms) :].sum()),
+        added=_tally(Basis, take(draft.basis, tables.links)),
+        reasons=_tally(Fate, tables.fates),
+    )
+
+
+def write_hierarchy(draft: Draft, tables: Tables, edges: pa.Table, out: PathLike, keeps_lone: bool) -> None:
+    """A format other than a table gets each link as a plain fact, without its score or count."""
+    if not format_for(out):
+        write_edges([edges], out)
+        return
+    records = map(tables.nodes.records, draft.ends(tables.links))
+    links = pa.table({**dict(zip(CONCEPT_COLUMNS, records, strict=True)), "count": pa.repeat(1, len(edges))})
+    has_parent, has_child = _are_linked(draft, tables.links)
+    lone = where(~(has_parent | has_child)[: len(draft.graph.terms)] & keeps_lone)
+    write_edges([links], out, [Concept(**record) for record in tables.nodes.records(lone).to_pylist()])
+
+
+def _are_linked(draft: Draft, links: Tensor) -> list[Tensor]:
+    return [torch.bincount(end, minlength=draft.nodes) > 0 for end in draft.ends(links)]
+
+
+def _tally(kinds: type[Basis | Fate], values: Tensor) -> dict[str, int]:
+    """Less the first kind, which is an edge that is stated, or kept."""
+    numbers = torch.bincount(values.long(), minlength=len(kinds)).tolist()
+    return {in_words(kind): numbers[kind] for kind in kinds if kind and numbers[kind]}

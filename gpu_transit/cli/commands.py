@@ -128,7 +128,8 @@ def clean(
         list[str] | None, Option(help="Keep only what is under this term. Repeatable.", metavar="TERM")
     ] = None,
     one_parent: Annotated[bool, Option("--one-parent", help="Make a tree, as facets and path lists need.")] = False,
-    threshold: Annotated[float, Option(help="The least score of a stated edge. Higher is truer and smaller.")] = 0.8,
+    threshold: Annotated[float, Option(help="The least score of an edge. Higher is truer and smaller.")] = 0.7,
+    no_wordnet: Annotated[bool, Option("--no-wordnet", help="Take no suggestions for parents from WordNet.")] = False,
     **options: Any,
 ) -> None:
     """Make a hierarchy without cycles, in which whatever can be reached is true."""
@@ -140,6 +141,7 @@ def clean(
         root=root or (),
         one_parent=one_parent,
         threshold=threshold,
+        wordnet=not no_wordnet,
         **options,
     )
 

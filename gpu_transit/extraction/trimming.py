@@ -3,12 +3,9 @@
 from gpu_transit.extraction import tag
 from gpu_transit.extraction.phrases import Phrase, Sentence
 from gpu_transit.lexicon.english import english
+from gpu_transit.lexicon.stop import POINTERS
 
 _MAX_WORDS = 8
-_POINTERS = frozenset(
-    "other various different several certain numerous many more most multiple additional further such similar related "
-    "own same respective specific particular well-known notable".split()
-)
 _QUANTITIES = tag.NUMBER + tag.ADVERB
 _LEFT_OVER = tag.ANY_JOINT + tag.POSSESSIVE
 _BEFORE_VERBAL_ING = tag.COMMA + tag.PREPOSITION
@@ -53,5 +50,5 @@ def _term_starts_after(sentence: Sentence, phrase: Phrase, at: int, as_class: bo
 def _points_or_counts(sentence: Sentence, at: int) -> bool:
     own_tag = sentence.tags[at]
     counts = own_tag in _QUANTITIES and sentence.tags[at + 1] not in tag.ANY_NAME
-    points = own_tag != tag.NAME and sentence.lowered[at] in _POINTERS
+    points = own_tag != tag.NAME and sentence.lowered[at] in POINTERS
     return counts or points or own_tag in _LEFT_OVER or sentence.tokens[at] == "The"

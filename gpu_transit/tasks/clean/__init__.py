@@ -23,13 +23,15 @@ def clean(
     synonyms: PathLike | None = None,
     root: str | Sequence[str] = (),
     one_parent: bool = False,
-    threshold: float = 0.8,
+    threshold: float = 0.7,
+    wordnet: bool = True,
     **options: Unpack[CleanOptions],
 ) -> Cleaning:
     """Drop the wrong edges, merge spellings, break cycles, stop drift, reattach, and leave out what a path implies.
 
-    `threshold` is the least score of a stated edge, and sets the other bars too. `root` keeps only the branches
-    under these terms, and `one_parent` makes a tree. A curated taxonomy loses only its cycles and what is implied.
+    `threshold` is the least score of an edge, and sets the other bars too. `root` keeps only the branches under these
+    terms, and `one_parent` makes a tree. Without `wordnet`, no parent is proposed just because WordNet has it.
+    A curated taxonomy loses only its cycles and what is implied.
     """
     check_options(CleanOptions, options)
     check_range("--threshold", threshold, 0, 1, whole=False)
@@ -45,7 +47,7 @@ def clean(
 
     graph = started.graph
     with graph.device.in_use():
-        draft, merged = cleaned(started, threshold, roots, one_parent)
+        draft, merged = cleaned(started, threshold, roots, one_parent, wordnet)
         tables = Tables(draft, merged)
         if not len(tables.links):
             what = f"No edge under {' or '.join(map(repr, roots))}" if roots else f"No edge of {graph.name}"

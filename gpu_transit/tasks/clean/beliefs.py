@@ -7,6 +7,9 @@ from gpu_transit.compute.exact import Totals
 from gpu_transit.pairs.scanning import map_pairs
 from gpu_transit.scoring.scorer import Scorer
 
+EVEN = 0.5
+"""As likely as not."""
+
 
 class Beliefs:
     """Gives what `score` would. Every term is described once, and not once a batch."""

@@ -16,6 +16,7 @@ class Basis(IntEnum):
     STATED = 0
     HEAD_NOUN = auto()
     INFERRED = auto()
+    WORDNET = auto()
     LABELLED = auto()
 
 
@@ -87,6 +88,10 @@ class Draft:
         """How often the graph states each."""
         edge = self.graph.edge(*self.terms(links))
         return take(self.graph.count, edge.clamp(min=0)) * (edge >= 0)
+
+    def mentions(self, links: Tensor) -> Tensor:
+        """The same in units of the least count, whatever the graph counts in."""
+        return self.counts(links) / self.graph.count.min()
 
     def drop(self, links: Tensor, fate: Fate) -> None:
         """A link that has gone already keeps its first fate."""

@@ -23,7 +23,7 @@ def place_under_senses(draft: Draft, links: Tensor, parents: Adjacency, beliefs:
     fit = _fits(draft, take(low, row), sense, parents.nodes, beliefs, standard)
     best = best_of_each(row, fit)
     draft.high[links] = take(sense, best)
-    draft.drop(links[take(fit, best) < standard.fitting], Fate.DRIFT)
+    draft.drop(links[take(fit, best) < standard.least_fit(take(draft.term, low))], Fate.DRIFT)
 
 
 def _fits(draft: Draft, low: Tensor, high: Tensor, parents: Rows, beliefs: Beliefs, standard: Standard) -> Tensor:
@@ -39,7 +39,7 @@ def _fits(draft: Draft, low: Tensor, high: Tensor, parents: Rows, beliefs: Belie
         def run(block: slice) -> Tensor:
             row, ancestor = inherited.follow(which[block])
             chances = beliefs(take(draft.term, take(low, take(rows[block], row))), take(draft.term, ancestor))
-            return means(row, chances, block.stop - block.start, if_none=standard.fitting)
+            return means(row, chances, block.stop - block.start, if_none=standard.threshold)
 
         fit[rows] = torch.cat(list(device.blocks(inherited.lengths(which) + 1, _PAIR_BYTES, run)))
 

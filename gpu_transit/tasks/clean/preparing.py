@@ -13,6 +13,7 @@ from gpu_transit.scoring.recipe import Recipe
 from gpu_transit.tasks.clean.beliefs import Beliefs
 from gpu_transit.tasks.clean.draft import Draft
 from gpu_transit.tasks.clean.merging import Merged, merge_variants
+from gpu_transit.tasks.clean.phrases import fragments
 from gpu_transit.tasks.clean.standard import Standard
 from gpu_transit.tasks.clean.steps import Shape, Strength, by_score, finish, sift, trust
 from gpu_transit.tasks.starting import Start
@@ -23,9 +24,12 @@ from gpu_transit.taxonomy.graph import Taxonomy
 _LINK_BYTES = 48  # and as much again while the links are sorted
 
 
-def cleaned(started: Start, threshold: float, roots: Sequence[str], is_tree: bool) -> tuple[Draft, Merged]:
+def cleaned(
+    started: Start, threshold: float, roots: Sequence[str], is_tree: bool, uses_wordnet: bool
+) -> tuple[Draft, Merged]:
     source, recipe, stop, options = started
-    source.device.reserve(f"Cleaning {source.name}", *[_LINK_BYTES * len(source.count)] * 2)
+    link_bytes = _LINK_BYTES * len(source.count)
+    source.device.reserve(f"Cleaning {source.name}", held=link_bytes, building=link_bytes)
     tops = source.hyponym.new_tensor([known_term(source, root) for root in roots]).long()
     settled = Settled.of(source, recipe.verdicts(source))
 
@@ -40,10 +44,11 @@ def cleaned(started: Start, threshold: float, roots: Sequence[str], is_tree: boo
         with stage("Merging spellings"):
             merged = merge_variants(source, labelled=torch.cat(unpack(torch.cat(settled))))
         tops = take(merged.standing, tops)
-        is_stop = torch.bincount(take(merged.standing, all_named(source, stop)), minlength=len(source.terms)) > 0
-        standard = Standard(threshold, is_stop.index_fill_(0, tops, False), options.get("broad", True))
+        vague = torch.cat([take(merged.standing, all_named(source, stop)), fragments(merged.graph)[0]])
+        is_vague = (torch.bincount(vague, minlength=len(source.terms)) > 0).index_fill_(0, tops, False)
+        standard = Standard.of(merged.graph, threshold, is_vague, options.get("broad", True))
         strength = by_score
-        draft = sift(Beliefs(recipe.scorer(merged.graph)), standard)
+        draft = sift(Beliefs(recipe.scorer(merged.graph)), standard, uses_wordnet)
     finish(draft, Shape(tops.unique(), is_tree), strength, settled)
     return draft, merged
 

@@ -1,78 +1,75 @@
-"""The links that are sound by themselves: stated, labelled, by a head noun, or inferred for a term that lost one."""
+"""Links that the graph does not state: to head nouns, across a lost link, and to classes that WordNet suggests."""
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
 from gpu_transit.compute.rows import pack, take, unpack, where
-from gpu_transit.lexicon.terms import look_up
-from gpu_transit.pairs.reversals import sound_counts
+from gpu_transit.scoring.default.ancestry import Ancestry
 from gpu_transit.tasks.clean.beliefs import Beliefs
+from gpu_transit.tasks.clean.closure import joins
 from gpu_transit.tasks.clean.draft import Adjacency, Basis, Draft, Fate
+from gpu_transit.tasks.clean.phrases import compounds, fragments
+from gpu_transit.tasks.clean.soundness import drop_unsound
 from gpu_transit.tasks.clean.standard import Standard
 
-_AFTER_HEAD = r" (?:of|in|for|from|with|without|by|on|to|at|\().*"
-_MOST_HEAD_WORDS = 3
-_PLAUSIBLE = 0.2  # the least score of a dropped edge, for its hypernym's parents to be tried
-
-
-def drop_unsound(draft: Draft, links: Tensor, beliefs: Beliefs, standard: Standard) -> None:
-    """Of several reasons, the most telling is given."""
-    a, c = draft.terms(links)
-    settled = beliefs.scorer.settled
-    is_open = ~settled.confirms(a, c)
-    is_weak = take(draft.score, links) < standard.stated
-    edge = draft.graph.edge(a, c)
-    is_stray = (edge >= 0) & (take(sound_counts(draft.graph), edge.clamp(min=0)) == 0)
-    draft.drop(links[settled.rejects(a, c)], Fate.LABELLED_NO)
-    draft.drop(links[is_open & (take(standard.is_stop, a) | take(standard.is_stop, c))], Fate.VAGUE)
-    draft.drop(links[is_weak & is_stray], Fate.REVERSED)
-    draft.drop(links[is_weak], Fate.LOW_SCORE)
-    if not standard.keeps_broad:
-        draft.drop(links[is_open & beliefs.scorer.is_broad(a, c)], Fate.BROAD)
+_LOST = Fate.LOW_SCORE, Fate.DRIFT, Fate.CYCLE, Fate.VAGUE, Fate.BROAD
+_PLAUSIBLE = 0.3  # the least score of a lost link, to infer across it
+_USUAL_SENSES = 0.1  # the least chance that two words are meant in senses of which WordNet has one under the other
 
 
 def link_to_heads(draft: Draft, beliefs: Beliefs, standard: Standard) -> None:
-    """From "acute lung cancer" to "lung cancer" and "cancer", where those are classes of the graph."""
+    """From "acute lung cancer" to "lung cancer" and "cancer". And "kind of fruit" hands its hyponyms to "fruit"."""
     graph = draft.graph
-    has_edges = graph.up.lengths() + graph.down.lengths() > 0
-    phrases, heads = (torch.from_numpy(column).to(graph.device.torch) for column in _endings(graph.terms))
-    usable = where(take(has_edges, phrases) & take(graph.down.lengths() > 0, heads))
-    _add_likely(draft, take(phrases, usable), take(heads, usable), Basis.HEAD_NOUN, beliefs, standard)
+    wordy, cores = fragments(graph)
+    row, hyponyms = graph.down.follow(wordy[cores >= 0])
+    pairs = torch.cat([compounds(graph), pack(hyponyms, take(cores[cores >= 0], row))]).unique()
+    _add_likely(draft, *_open_pairs(draft, pairs, standard), Basis.HEAD_NOUN, beliefs, standard)
 
 
 def reattach(draft: Draft, parents: Adjacency, beliefs: Beliefs, standard: Standard) -> Tensor:
-    """Where a link a → b has gone, try the parents of b in its place. Returns the new links."""
-    is_lost = torch.isin(draft.fate, draft.fate.new_tensor([Fate.LOW_SCORE, Fate.DRIFT, Fate.CYCLE, Fate.LABELLED_NO]))
+    """Where a link a → b is lost, try the `parents` of b in its place. Returns the new links."""
+    is_lost = torch.isin(draft.fate, draft.fate.new_tensor(_LOST))
     a, b = draft.terms(where(is_lost & (draft.score >= _PLAUSIBLE)))
     row, c = parents.nodes.follow(b)
-    return _add_likely(draft, take(a, row), take(draft.term, c), Basis.INFERRED, beliefs, standard)
+    pairs = pack(take(a, row), take(draft.term, c)).unique()
+    return _add_unreached(draft, pairs, Basis.INFERRED, beliefs, standard)
+
+
+def link_by_wordnet(draft: Draft, beliefs: Beliefs, standard: Standard) -> Tensor:
+    """Texts seldom say what everyone knows, as that a golfer is a player. Returns the new links."""
+    graph = draft.graph
+    terms = where((graph.lemma >= 0) & (graph.up.lengths() + graph.down.lengths() > 0))
+    if not len(terms):
+        return terms
+    lemmas = take(graph.lemma, terms).long()
+    term_of = terms.new_full([int(graph.lemma.max()) + 1], -1).scatter_reduce_(0, lemmas, terms, "amax")
+    ancestry = Ancestry.of(graph, lemmas)
+    high, low = unpack(ancestry.keys[ancestry.chances[1:] >= _USUAL_SENSES])
+    is_above = (take(term_of, high) >= 0) & (ancestry.between(high, low) == 0)  # and no synonym
+    a, c = take(term_of, low[is_above]), take(term_of, high[is_above])
+    pairs = pack(a, c)[take(draft.hyponym_counts(), c) > 0]
+    return _add_unreached(draft, pairs, Basis.WORDNET, beliefs, standard)
+
+
+def _open_pairs(draft: Draft, pairs: Tensor, standard: Standard) -> tuple[Tensor, Tensor]:
+    """Those that have no link yet, from a term that has edges to a class, and with no vague end."""
+    graph = draft.graph
+    a, c = unpack(pairs)
+    is_class = graph.down.lengths() > 0
+    may_be_low = (is_class | (graph.up.lengths() > 0)) & ~standard.is_vague
+    rows = where(take(may_be_low, a) & take(is_class & ~standard.is_vague, c) & draft.are_new(a, c))
+    return take(a, rows), take(c, rows)
+
+
+def _add_unreached(draft: Draft, pairs: Tensor, basis: Basis, beliefs: Beliefs, standard: Standard) -> Tensor:
+    a, c = _open_pairs(draft, pairs, standard)
+    rows = where(~joins(draft, a, c))
+    return _add_likely(draft, take(a, rows), take(c, rows), basis, beliefs, standard)
 
 
 def _add_likely(draft: Draft, a: Tensor, c: Tensor, basis: Basis, beliefs: Beliefs, standard: Standard) -> Tensor:
-    a, c = unpack(pack(a, c).unique())
-    new = where(draft.are_new(a, c))
-    a, c = take(a, new), take(c, new)
     scores = beliefs(a, c)
-    likely = where(scores >= standard.added)
+    likely = where(scores >= standard.least_score(a))
     links = draft.add(take(a, likely), take(c, likely), take(scores, likely), basis)
-    drop_unsound(draft, links, beliefs, standard)
+    drop_unsound(draft, links, beliefs.scorer, standard)
     return links
-
-
-def _endings(terms: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """Each of the sorted terms that is a phrase, once with every term that its head noun ends."""
-    phrases = np.flatnonzero(pc.match_substring(terms, " "))
-    cores = pc.replace_substring_regex(terms.take(phrases), _AFTER_HEAD, "")
-    words = pc.split_pattern(cores, " ")
-    stops = words.offsets.to_numpy()[1:]
-    owners, heads = [], []
-    for length in range(1, _MOST_HEAD_WORDS + 1):
-        rows = np.flatnonzero(pc.list_value_length(words).to_numpy() >= length)
-        last_words = (words.values.take(stops[rows] - back) for back in range(length, 0, -1))
-        found = look_up(terms, pc.binary_join_element_wise(*last_words, pa.scalar(" ", terms.type)))
-        owners.append(phrases[rows[found >= 0]])
-        heads.append(found[found >= 0])
-    return np.concatenate(owners), np.concatenate(heads)

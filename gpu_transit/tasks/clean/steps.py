@@ -14,10 +14,12 @@ from gpu_transit.tasks.clean.binding import cut_rejected, link_confirmed, restor
 from gpu_transit.tasks.clean.breaking import break_cycles, links_on_cycles
 from gpu_transit.tasks.clean.closure import implied_links, reaches
 from gpu_transit.tasks.clean.draft import Adjacency, Draft, Fate
+from gpu_transit.tasks.clean.inheritance import drop_drifting
 from gpu_transit.tasks.clean.misfits import place_under_senses
-from gpu_transit.tasks.clean.proposing import drop_unsound, link_to_heads, reattach
-from gpu_transit.tasks.clean.senses import drifting_links, split_senses
+from gpu_transit.tasks.clean.proposing import link_by_wordnet, link_to_heads, reattach
+from gpu_transit.tasks.clean.senses import split_senses
 from gpu_transit.tasks.clean.shaping import forking_links, keep_branches, keep_one_parent
+from gpu_transit.tasks.clean.soundness import drop_unsound
 from gpu_transit.tasks.clean.standard import Standard
 from gpu_transit.taxonomy.graph import Taxonomy
 
@@ -35,23 +37,25 @@ def by_score(draft: Draft, links: Tensor) -> Tensor:
     return take(draft.score, links)
 
 
-def sift(beliefs: Beliefs, standard: Standard) -> Draft:
+def sift(beliefs: Beliefs, standard: Standard, uses_wordnet: bool) -> Draft:
     """From a mined graph to links that have no cycle, and along which the meaning lasts."""
     graph = beliefs.scorer.graph
     settled = beliefs.scorer.settled
     with stage("Scoring edges"):
         draft = Draft(graph, beliefs(graph.hyponym, graph.hypernym))
-        drop_unsound(draft, draft.kept(), beliefs, standard)
+        drop_unsound(draft, draft.kept(), beliefs.scorer, standard)
         link_confirmed(draft, settled)
         link_to_heads(draft, beliefs, standard)
     with stage("Stopping drift"):
-        split_senses(draft, drifting_links(draft, draft.kept(), beliefs, standard), beliefs, standard)
+        split_senses(draft, drop_drifting(draft, draft.kept(), beliefs, standard), beliefs, standard)
         _break_cycles(draft, by_score, settled)
         parents = _nearest_parents(draft)
         place_under_senses(draft, draft.kept(), parents, beliefs, standard)
     with stage("Reattaching"):
         added = reattach(draft, parents, beliefs, standard)
-        draft.drop(drifting_links(draft, added, beliefs, standard), Fate.DRIFT)
+        if uses_wordnet:
+            added = torch.cat([added, link_by_wordnet(draft, beliefs, standard)])
+        drop_drifting(draft, added, beliefs, standard)
         place_under_senses(draft, added, parents, beliefs, standard)
         _break_cycles(draft, by_score, settled)
     return draft

@@ -206,6 +206,10 @@ class FinderOptions(LoadOptions, ModelOptions):
     """The shared options of `Finder`."""
 
 
+class BrowseOptions(LoadOptions, ModelOptions):
+    """The shared options of `browse`."""
+
+
 class SampleOptions(Options, CandidateOptions):
     """The options of `sample`."""
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from gpu_transit.compute.rows import take, where
+from gpu_transit.events import stage
 from gpu_transit.labelling.label_sheets import LabelSheet
 from gpu_transit.labelling.labels import Labels, Settled, Verdict
 from gpu_transit.labelling.precision import Unmeasured
@@ -139,6 +140,11 @@ class Scorer(ABC):
         score = self.for_hyponyms(a[a >= 0].unique())
         scores = map_pairs(self.graph, a, c, lambda triples: score(triples).pairs)
         return Answers(scores, {"unknown": int(((a < 0) | (c < 0)).sum())})
+
+    def score_edges(self) -> Tensor:
+        """[edges] Those that the graph states."""
+        with stage("Scoring stated edges"):
+            return self.score_pairs(self.graph.hyponym, self.graph.hypernym).scores
 
     def score_phrases(self, hyponyms: pa.Array, hypernyms: pa.Array) -> Tensor | None:
         """For pairs with a term that the graph lacks. None if it has nothing to go by but the graph."""

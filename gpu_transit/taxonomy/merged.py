@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
+from torch import Tensor
 
 from gpu_transit.compute.rows import take
 from gpu_transit.taxonomy.formats.format import ID_COLUMNS
@@ -12,8 +13,13 @@ from gpu_transit.taxonomy.synonyms import synonym_columns
 _STATED_ROWS = 1 << 19  # that are named at a time
 
 
-def merged_tables(graph: Taxonomy, new: Iterable[pa.Table], marks_broad: bool) -> Iterator[pa.Table]:
-    """The graph's edges by hyponym, then `new`. An inferred edge counts 0, so that no reader takes it for evidence."""
+def merged_tables(
+    graph: Taxonomy, scores: Tensor | None, new: Iterable[pa.Table], marks_broad: bool
+) -> Iterator[pa.Table]:
+    """The graph's edges by hyponym, with their `scores`, and then `new`.
+
+    An inferred edge counts 0, so that no reader takes it for evidence.
+    """
     synonyms = _synonyms_by_row(graph)
     for start in range(0, len(graph.count), _STATED_ROWS):
         edges = graph.up_edge[start : start + _STATED_ROWS]
@@ -24,7 +30,7 @@ def merged_tables(graph: Taxonomy, new: Iterable[pa.Table], marks_broad: bool) -
                 "hypernym": graph.names(hypernyms),
                 "count": take(graph.count, edges).cpu().numpy(),
                 "inferred": pa.repeat(False, len(edges)),
-                "score": pa.nulls(len(edges), pa.float64()),
+                "score": pa.nulls(len(edges), pa.float64()) if scores is None else take(scores, edges).cpu().numpy(),
                 "via": pa.nulls(len(edges), pa.string()),
                 **{name: take(values, edges).cpu().numpy() for name, values in graph.pattern_evidence.items()},
                 **({"broad": pa.nulls(len(edges), pa.bool_())} if marks_broad else {}),

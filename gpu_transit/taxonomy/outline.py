@@ -78,7 +78,9 @@ def identifier(concept: Concept) -> str:
 
 
 def _no_tree(holder: str, why: str) -> InputError:
-    return InputError(f"{holder} holds only a tree, and {why}. Write .parents.csv, .obo or .ttl.")
+    return InputError(
+        f"{holder} holds only a tree, and {why}. Write .parents.csv, .obo or .ttl, or use `clean --one-parent`."
+    )
 
 
 def _concept(row: dict[str, Any], end: str) -> Concept:

@@ -8,7 +8,7 @@ from gpu_transit.files.destinations import check_paths, is_stream
 from gpu_transit.files.read import TableLike
 from gpu_transit.files.source import PathLike
 from gpu_transit.files.write import opened_for_writing, unpacked_name
-from gpu_transit.options import LoadOptions, ModelOptions, check_options, inputs_among
+from gpu_transit.options import BrowseOptions, check_options, inputs_among
 from gpu_transit.tasks.browse.match_rows import open_matches
 from gpu_transit.tasks.starting import start
 from gpu_transit.taxonomy.load import TaxonomyLike
@@ -17,10 +17,6 @@ from gpu_transit.wording import counted
 MOST_EDGES = 2_000_000
 
 _ENDINGS = ".html", ".htm"
-
-
-class BrowseOptions(LoadOptions, ModelOptions):
-    """The shared options of `browse`."""
 
 
 def browse(

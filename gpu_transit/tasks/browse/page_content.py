@@ -56,7 +56,7 @@ def evidence_of(graph: Taxonomy, recipe: Recipe) -> Evidence:
         kind = Kind.MINED
         scorer = recipe.scorer(graph)
         with stage("Scoring"):
-            scores = scorer.score_pairs(graph.hyponym.long(), graph.hypernym.long()).scores
+            scores = scorer.score_edges()
     percents = (100 * scores.clamp(0, 1)).round().to(torch.uint8)
     return Evidence(kind, percents.cpu().numpy(), counts.double().cpu().numpy())
 

@@ -36,7 +36,7 @@ def clean(
     check_options(CleanOptions, options)
     check_range("--threshold", threshold, 0, 1, whole=False)
     check_paths([taxonomy, *inputs_among(options)], out=out, removed=removed, synonyms=synonyms)
-    check_edge_ending(out)
+    check_edge_ending(out, source=taxonomy)
     check_ending(removed)
     check_ending(synonyms)
     roots = [root] if isinstance(root, str) else list(root)

@@ -23,6 +23,10 @@ class Beliefs:
         """[pairs] The float64 probability that each term a is a c."""
         return map_pairs(self.scorer.graph, a, c, lambda triples: self._score(triples).pairs)
 
+    def either_way(self, one: Tensor, other: Tensor) -> Tensor:
+        """The greater of the probabilities that one class is a kind of the other."""
+        return self(torch.cat([one, other]), torch.cat([other, one])).view(2, len(one)).amax(0)
+
 
 def means(group: Tensor, chances: Tensor, groups: int, if_none: float) -> Tensor:
     """[groups] float64, the same in any order of the rows."""

@@ -90,8 +90,8 @@ class Draft:
         return take(self.graph.count, edge.clamp(min=0)) * (edge >= 0)
 
     def mentions(self, links: Tensor) -> Tensor:
-        """The same in units of the least count, whatever the graph counts in."""
-        return self.counts(links) / self.graph.count.min()
+        """The same in mentions."""
+        return self.counts(links) / one_mention(self.graph)
 
     def drop(self, links: Tensor, fate: Fate) -> None:
         """A link that has gone already keeps its first fate."""
@@ -149,6 +149,11 @@ class Draft:
     def _adjacency(self, links: Tensor, rows: Tensor, columns: Tensor) -> Adjacency:
         order = pack(rows, columns).argsort()
         return Adjacency(Rows.from_sorted(rows, take(columns, order), self.nodes, self.nodes), take(links, order))
+
+
+def one_mention(graph: Taxonomy) -> float:
+    """Its count: 1, or the least of a graph's fractional weights."""
+    return min(float(graph.count.min()), 1)
 
 
 def best_of_each(group: Tensor, merit: Tensor) -> Tensor:

@@ -16,8 +16,8 @@ from gpu_transit.tasks.clean.phrases import compounds
 from gpu_transit.tasks.clean.standard import Standard
 
 _WITNESSES = 10  # for a class
-_MENTION_WEIGHT = 4  # of a link's own mention, against one hyponym
-_COMPOUND_WEIGHT = 0.5  # mentions
+_MENTION_WEIGHT = 2  # of a link's own mention, against one hyponym
+_CLEAR = 0.7  # the chance from which a hypernym is plainly inherited, or plainly related to another
 _OVERWHELMING = 20  # times as many mentions
 
 
@@ -42,7 +42,7 @@ def drop_drifting(draft: Draft, links: Tensor, beliefs: Beliefs, standard: Stand
     rows = where(is_disputable & is_open)
     links, heirs, mentions = (take(column, rows) for column in (links, heirs, mentions))
 
-    inherited = _inherited(draft, links, _sample(down.nodes), beliefs, mentions > _COMPOUND_WEIGHT * heirs)
+    inherited = _inherited(draft, links, _sample(down.nodes), beliefs, mentions > heirs)
     at_stake = heirs * (heirs / (heirs + _MENTION_WEIGHT * mentions))
     drifts = where(inherited < standard.least_inherited(at_stake))
     draft.drop(take(links, drifts), Fate.DRIFT)
@@ -63,16 +63,26 @@ def _inherited(draft: Draft, links: Tensor, witnesses: Rows, beliefs: Beliefs, i
     row, witness = witnesses.entries(low)
     chances = beliefs(take(hyponyms, witness), take(draft.term, take(high, row)))
 
-    likeliest = best_of_each(low, means(row, chances, len(links), if_none=0))
+    of_all = means(row, chances, len(links), if_none=0)
+    likeliest = best_of_each(low, of_all)
     is_likeliest = torch.zeros_like(links, dtype=torch.bool).index_fill_(0, likeliest, True)
     is_member = torch.zeros_like(is_compound)
     is_member[witness[take(is_likeliest, row) & (chances >= EVEN)]] = True
-    counted = where(take(is_member, witness) & ~(take(is_compound, witness) & take(is_well_stated, row)))
-    inherited = means(take(row, counted), take(chances, counted), len(links), if_none=1)
+    by_member = take(is_member, witness)
+    counted = by_member & ~(take(is_compound, witness) & take(is_well_stated, row))
+    of_members = means(row[by_member], chances[by_member], len(links), if_none=1)
+    inherited = means(row[counted], chances[counted], len(links), if_none=1)
 
     has_members = torch.bincount(classes[is_member], minlength=draft.nodes) > 0
     has_plain_witnesses = torch.bincount(classes[~is_compound], minlength=draft.nodes) > 0
-    return inherited.masked_fill_(take(has_plain_witnesses & ~has_members, low), 0)
+    inherited = torch.where(take(has_plain_witnesses & ~has_members, low), of_all, inherited)
+
+    # A witness is read with its class, so "granny smith" passes for a company, if less well than for a fruit.
+    # So a hypernym that is unrelated to the likeliest must be plainly inherited.
+    rival = take(high, take(likeliest, low.unique(return_inverse=True)[1]))
+    doubtful = where((of_members < _CLEAR) & (high != rival))
+    chance = beliefs.either_way(take(draft.term, take(high, doubtful)), take(draft.term, take(rival, doubtful)))
+    return inherited.index_fill_(0, doubtful[chance < _CLEAR], 0)
 
 
 def _sample(below: Rows) -> Rows:

@@ -6,12 +6,12 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.rows import take, unpack
+from gpu_transit.compute.rows import take, unpack, where
 from gpu_transit.events import quiet, stage
 from gpu_transit.labelling.labels import Settled
 from gpu_transit.scoring.recipe import Recipe
 from gpu_transit.tasks.clean.beliefs import Beliefs
-from gpu_transit.tasks.clean.draft import Draft
+from gpu_transit.tasks.clean.draft import Basis, Draft
 from gpu_transit.tasks.clean.merging import Merged, merge_variants
 from gpu_transit.tasks.clean.phrases import fragments
 from gpu_transit.tasks.clean.standard import Standard
@@ -33,13 +33,17 @@ def cleaned(
     tops = source.hyponym.new_tensor([known_term(source, root) for root in roots]).long()
     settled = Settled.of(source, recipe.verdicts(source))
 
+    strength: Strength = by_score
     if source.is_curated:
         merged = Merged.unchanged(source)
         if is_cleaned(source):
-            scores, strength = source.evidence["score"], by_score
+            scores = source.evidence["score"]
         else:
-            scores, strength = torch.ones_like(source.count), _as_if_mined(source, recipe)
+            scores = torch.ones_like(source.count)
+            strength = _as_if_mined(source, recipe)
         draft = trust(source, scores, strength, settled)
+        if is_cleaned(source):
+            draft.basis[where(source.evidence["stated"] == 0)] = Basis.INFERRED
     else:
         with stage("Merging spellings"):
             merged = merge_variants(source, labelled=torch.cat(unpack(torch.cat(settled))))
@@ -47,7 +51,6 @@ def cleaned(
         vague = torch.cat([take(merged.standing, all_named(source, stop)), fragments(merged.graph)[0]])
         is_vague = (torch.bincount(vague, minlength=len(source.terms)) > 0).index_fill_(0, tops, False)
         standard = Standard.of(merged.graph, threshold, is_vague, options.get("broad", True))
-        strength = by_score
         draft = sift(Beliefs(recipe.scorer(merged.graph)), standard, uses_wordnet)
     finish(draft, Shape(tops.unique(), is_tree), strength, settled)
     return draft, merged

@@ -12,7 +12,7 @@ from gpu_transit.tasks.clean.phrases import compounds, fragments
 from gpu_transit.tasks.clean.soundness import drop_unsound
 from gpu_transit.tasks.clean.standard import Standard
 
-_LOST = Fate.LOW_SCORE, Fate.DRIFT, Fate.CYCLE, Fate.VAGUE, Fate.BROAD
+_LOST = Fate.LOW_SCORE, Fate.CYCLE, Fate.VAGUE, Fate.BROAD, Fate.LABELLED_NO
 _PLAUSIBLE = 0.3  # the least score of a lost link, to infer across it
 _USUAL_SENSES = 0.1  # the least chance that two words are meant in senses of which WordNet has one under the other
 
@@ -29,7 +29,8 @@ def link_to_heads(draft: Draft, beliefs: Beliefs, standard: Standard) -> None:
 def reattach(draft: Draft, parents: Adjacency, beliefs: Beliefs, standard: Standard) -> Tensor:
     """Where a link a → b is lost, try the `parents` of b in its place. Returns the new links."""
     is_lost = torch.isin(draft.fate, draft.fate.new_tensor(_LOST))
-    a, b = draft.terms(where(is_lost & (draft.score >= _PLAUSIBLE)))
+    is_lost |= (draft.fate == Fate.DRIFT) & take(draft.hyponym_counts() == 0, draft.low)  # a class would drift again
+    a, b = draft.terms(where(is_lost & ((draft.score >= _PLAUSIBLE) | (draft.fate == Fate.LABELLED_NO))))
     row, c = parents.nodes.follow(b)
     pairs = pack(take(a, row), take(draft.term, c)).unique()
     return _add_unreached(draft, pairs, Basis.INFERRED, beliefs, standard)

@@ -15,7 +15,7 @@ _LEAST_SHARE = 0.1  # of the counts from a term, for the edge that names a sense
 
 def split_senses(draft: Draft, drift: Drift, beliefs: Beliefs, standard: Standard) -> None:
     """Bring back, in another sense, the sure links that the hyponyms deny, if they are unrelated to those kept."""
-    links = drift.links[(take(draft.score, drift.links) >= standard.sure) & (drift.inherited < EVEN)]
+    links = drift.links[(take(draft.score, drift.links) >= standard.least_for_a_sense) & (drift.inherited < EVEN)]
     low, high = draft.ends(links)
     row, kept_parent = draft.up().nodes.follow(low)
     is_related = _are_related(beliefs, take(high, row), kept_parent)
@@ -40,5 +40,4 @@ def split_senses(draft: Draft, drift: Drift, beliefs: Beliefs, standard: Standar
 
 def _are_related(beliefs: Beliefs, one: Tensor, other: Tensor) -> Tensor:
     """Whether either class is likely the other, or a kind of it."""
-    chances = beliefs(torch.cat([one, other]), torch.cat([other, one])).view(2, len(one))
-    return (chances.amax(0) >= EVEN) | (one == other)
+    return (beliefs.either_way(one, other) >= EVEN) | (one == other)

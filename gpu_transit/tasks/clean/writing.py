@@ -1,17 +1,20 @@
 """Sum a finished draft up, and write the hierarchy in any format."""
 
+from pathlib import Path
+
 import pyarrow as pa
 import torch
 from torch import Tensor
 
 from gpu_transit.compute.rows import take, where
+from gpu_transit.events import log
 from gpu_transit.files.source import PathLike
 from gpu_transit.tasks.clean.cleaning import Cleaning
 from gpu_transit.tasks.clean.draft import Basis, Draft, Fate
 from gpu_transit.tasks.clean.tables import Tables, in_words
 from gpu_transit.taxonomy.concepts import Concept
-from gpu_transit.taxonomy.outline import CONCEPT_COLUMNS
-from gpu_transit.taxonomy.output import format_for, write_edges
+from gpu_transit.taxonomy.outline import CONCEPT_COLUMNS, Outline
+from gpu_transit.taxonomy.output import format_for, own_format, write_edges
 
 
 def summed_up(draft: Draft, tables: Tables) -> Cleaning:
@@ -30,15 +33,20 @@ def summed_up(draft: Draft, tables: Tables) -> Cleaning:
 
 
 def write_hierarchy(draft: Draft, tables: Tables, edges: pa.Table, out: PathLike, keeps_lone: bool) -> None:
-    """A format other than a table gets each link as a plain fact, without its score or count."""
-    if not format_for(out):
+    """In the source's own format, if `out` ends as the source does. Only a table of edges has the scores."""
+    own = own_format(draft.graph, out)
+    known = own if own and own.write else format_for(out)
+    if not (known and known.write):
         write_edges([edges], out)
         return
+    if own:
+        log.info(f"Of the source, {out} has only the ids, names, synonyms, definitions and parents.")
     records = map(tables.nodes.records, draft.ends(tables.links))
     links = pa.table({**dict(zip(CONCEPT_COLUMNS, records, strict=True)), "count": pa.repeat(1, len(edges))})
     has_parent, has_child = _are_linked(draft, tables.links)
     lone = where(~(has_parent | has_child)[: len(draft.graph.terms)] & keeps_lone)
-    write_edges([links], out, [Concept(**record) for record in tables.nodes.records(lone).to_pylist()])
+    concepts = [Concept(**record) for record in tables.nodes.records(lone).to_pylist()]
+    known.write(Outline([links], concepts), Path(out))
 
 
 def _are_linked(draft: Draft, links: Tensor) -> list[Tensor]:

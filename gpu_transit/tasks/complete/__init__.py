@@ -106,9 +106,14 @@ def _write_merged(plan: "Plan", edges: "NewEdges", out: PathLike | None, collect
     new = list(edges) if own or collect else edges
     if out and own:
         output.give_back(graph, own, new, out)
-    else:
-        _write(graph, merged_tables(graph, new, plan.scorer.tells_broad), out, is_whole=True)
-    return pa.concat_tables(merged_tables(graph, new, plan.scorer.tells_broad)) if collect else None
+        if not collect:
+            return None
+    shows_scores = plan.scorer.gives_probabilities and (collect or not output.format_for(out))
+    tables = merged_tables(graph, plan.scorer.score_edges() if shows_scores else None, new, plan.scorer.tells_broad)
+    whole = pa.concat_tables(tables) if collect else None
+    if not own:
+        _write(graph, tables if whole is None else [whole], out, is_whole=True)
+    return whole
 
 
 def _summed_up(

@@ -21,6 +21,7 @@ from gpu_transit.taxonomy.formats.rdf.rdf_statements import (
 )
 from gpu_transit.taxonomy.formats.rdf.vocabulary import OWL, RDFS, SKOS, SKOS_XL, address_of, id_of, is_minted
 from gpu_transit.taxonomy.hierarchy import INFERRED, OTHER_LINK, Builder, Hierarchy
+from gpu_transit.taxonomy.synonyms import synonym_columns
 
 
 class _Label(NamedTuple):
@@ -112,5 +113,8 @@ def _by_subject(said: Statements, predicates: tuple[str, ...]) -> dict[str, list
 
 def _as_plain_edges(hierarchy: Hierarchy) -> SheetParts:
     table = hierarchy.as_table().select(["hyponym", "hypernym"]).append_column("count", pa.array(hierarchy.counts))
+    if listing := hierarchy.concepts.get("synonyms"):
+        for name, cells in synonym_columns(listing, *hierarchy.ends).items():
+            table = table.append_column(name, cells)
     sheet, tables = SheetParts.named(hierarchy.name, [table])
     return SheetParts(replace(sheet, left_out=hierarchy.left_out), tables)

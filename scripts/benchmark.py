@@ -67,6 +67,9 @@ class Benchmark:
         default = [*shared, "--no-stop-concepts", *teacher]
         case["same"] = self.command(*default, "--min-intermediates", 3, repeats=repeats)
         case["default"] = self.command(*default, repeats=repeats)
+        if not large:
+            plain = [path, "--columns", columns, "-o", self.out]
+            case["cleaning"] = {name: self.command(name, *plain, repeats=repeats) for name in ("complete", "clean")}
         if (edges or 0) * BASELINE_BYTES_PER_EDGE < MEMORY:
             self.inside("agreement", path, columns)
             case["paper"]["working"] = self.command(*paper, warm=True)["working"]

@@ -44,6 +44,9 @@ TESTED = (
     "words",
     "reach",
     "curated",
+    "clean",
+    "descendants",
+    "variants",
 )
 PROBASE_EDGES = 33_400_000
 GENERATED = "--columns", "hypernym,hyponym,count", "--no-stop-concepts"

@@ -35,7 +35,8 @@ def gpu_rows(runs: dict[str, dict]) -> str:
 
 
 def markdown(results: dict) -> str:
-    sections = [f"{results['machine']}", _completions(results["complete"]), _others(results["others"])]
+    sections = [f"{results['machine']}", _completions(results["complete"]), _cleanings(results["complete"])]
+    sections += [_others(results["others"])]
     sections += [_stages(results["floors"])] if results.get("floors") else []
     sections += [_scaling(results["scaling"])] if results.get("scaling") else []
     return "\n\n".join(sections) + "\n"
@@ -67,6 +68,14 @@ def _completions(cases: list[dict]) -> str:
 
     header = ["Graph", "Baseline", "`--method paper`", "Ratio", "Without start-up", "Loaded to ranked"]
     return _table([*header, "Default method, the same candidates", "Default method, its own"], map(row, cases))
+
+
+def _cleanings(cases: list[dict]) -> str:
+    def row(name: str, complete: dict, clean: dict) -> list[str]:
+        return [name, _cost(complete), _cost(clean), f"{clean['seconds'] / complete['seconds']:.2f}×"]
+
+    rows = (row(case["name"], **case["cleaning"]) for case in cases if "cleaning" in case)
+    return _table(["Graph", "`complete`", "`clean`", "Ratio"], rows)
 
 
 def _others(runs: dict[str, dict]) -> str:

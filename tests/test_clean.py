@@ -190,7 +190,8 @@ def test_every_format_reads_back_as_the_same_curated_hierarchy(tmp_path, ending)
 
 def test_cleaning_a_clean_table_changes_nothing():
     edges = clean([*ALL, ("poodles", "dog", 2), ("robin", "songbird", 9)]).edges
-    assert gt.clean(edges).edges.drop_columns("basis") == edges.drop_columns("basis")
+    assert (again := gt.clean(edges)).edges == edges
+    assert not again.added
 
 
 def test_a_curated_taxonomy_loses_only_cycles_and_what_is_implied(tmp_path):
@@ -208,9 +209,33 @@ def test_a_curated_taxonomy_loses_only_cycles_and_what_is_implied(tmp_path):
 
 def test_labels_that_only_two_senses_can_satisfy():
     told = ("einstein", "scientist", "yes"), ("scientist", "profession", "yes"), ("einstein", "profession", "no")
-    found = reachable(clean(PEOPLE, labels=labels(*told)))
-    assert {("einstein", "scientist"), ("scientist (profession)", "profession")} <= found
+    result = clean(PEOPLE, labels=labels(*told))
+    found = reachable(result)
+    assert {("einstein", "scientist"), ("newton", "scientist"), ("scientist (profession)", "profession")} <= found
     assert ("einstein", "profession") not in in_any_sense(found)
+    assert reasons(result)["scientist", "profession"] == "own sense"
+
+
+def test_labels_may_use_a_merged_spelling_or_the_name_of_a_sense():
+    told = ("poodles", "animal", "no"), ("apple (company)", "organization", "no")
+    result = clean([*ALL, ("poodles", "dog", 2)], labels=labels(*told))
+    assert result.synonyms.to_pylist() == [{"synonym": "poodles", "term": "poodle"}]
+    assert not {("poodle", "animal"), ("apple", "organization")} & in_any_sense(reachable(result))
+    assert {("beagle", "animal"), ("ibm", "organization")} <= reachable(result)
+
+
+def test_spellings_that_labels_tell_apart_stay_apart():
+    result = clean([*ALL, ("poodles", "dog", 2)], labels=labels(("poodles", "dog", "no"), ("poodle", "dog", "yes")))
+    assert not len(result.synonyms)
+    assert ("poodle", "dog") in reachable(result)
+
+
+def test_drift_is_seen_over_many_steps():
+    rows = [(drug, "antibiotic", 9) for drug in ("doxycycline", "penicillin", "vancomycin", "erythromycin")]
+    rows += [("antibiotic", "therapy", 9), ("therapy", "intervention", 9), ("intervention", "military action", 9)]
+    found = reachable(clean([*rows, ("invasion", "intervention", 9), ("air strike", "intervention", 9)]))
+    assert ("penicillin", "antibiotic") in found
+    assert ("penicillin", "military action") not in found
 
 
 @pytest.mark.parametrize("seed", range(24))

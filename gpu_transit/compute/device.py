@@ -91,6 +91,15 @@ class Device:
             )
         self.reserved[what] = held
 
+    @contextmanager
+    def reserving(self, what: str, held: int, building: int) -> Iterator[None]:
+        """The same, for something that the graph outlives."""
+        self.reserve(what, held, building)
+        try:
+            yield
+        finally:
+            self.reserved.pop(what, None)
+
     def run_or_fall_back(self, run: Callable[["Device"], T]) -> T:
         """`run` on this device or, if there is too little memory and a fallback, on that. The user is told."""
         try:

@@ -136,4 +136,12 @@ def sheet_terms(
 ) -> Tensor:
     """A leading apostrophe is a sheet's guard, unless only the term with it is known, as in 's-hertogenbosch."""
     without = find(graph, unguarded(cells), None if ids is None else unguarded(ids), error_in)
-    return torch.where(without >= 0, without, graph.numbers(cells))
+    found = torch.where(without >= 0, without, graph.numbers(cells))
+    return torch.where(found >= 0, found, _terms_of_senses(graph, unguarded(cells)))
+
+
+def _terms_of_senses(graph: Taxonomy, cells: pa.ChunkedArray) -> Tensor:
+    """A label on "apple (company)", as `clean` calls a sense, is one on apple. -1 unless the graph has both terms."""
+    parts = pc.extract_regex(cells, r"^(?P<term>.+) \((?P<parent>.+)\)\s*$")
+    term, parent = (graph.numbers(pc.fill_null(pc.struct_field(parts, name), "")) for name in ("term", "parent"))
+    return term.masked_fill_(parent < 0, -1)

@@ -90,6 +90,8 @@ class Taxonomy:
     """Whether to ignore each term's own WordNet entry wherever the term is the hyponym."""
     hidden: Tensor | None = None
     """Lemmas whose WordNet entries must not be used."""
+    standing: Tensor | None = None
+    """[terms] The term that stands for each, once spellings have been merged."""
     derived: dict[str, Any] = field(default_factory=dict, init=False)
     """The results of `per_graph` functions."""
     deriving: "threading.RLock" = field(default_factory=threading.RLock, init=False)
@@ -165,7 +167,10 @@ class Taxonomy:
 
     def numbers(self, terms: Sequence[str] | pa.Array | pa.ChunkedArray) -> Tensor:
         """The number of each term once it is normalised, or -1. What a user gave may be an id: see `finding`."""
-        return torch.from_numpy(number_terms(self.terms, terms, self.keep_case)).to(self.device.torch)
+        numbers = torch.from_numpy(number_terms(self.terms, terms, self.keep_case)).to(self.device.torch)
+        if self.standing is None:
+            return numbers
+        return take(self.standing, numbers.clamp(min=0)).masked_fill_(numbers < 0, -1)
 
     def names(self, numbers: Tensor) -> pa.ChunkedArray:
         """The terms with these numbers, as the source spells them if it has ids. Null for -1."""

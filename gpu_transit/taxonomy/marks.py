@@ -17,8 +17,9 @@ from gpu_transit.taxonomy.relations import Meaning, is_a_rows
 
 EVIDENCE = {"left": "sum", "right": "sum", "is_a": "sum", "determiner_share": "amax", "proper": "amax"}
 """What `extract` keeps for the finders, and how the rows of a repeated edge combine."""
-FINDINGS = {"score": "amax", "stated": "amax"}
-"""The same for what `clean` says of an edge: its probability, and the count that its source had."""
+FINDINGS = {"score": "amax", "stated": "amax", "basis": "amax"}
+"""The same for what `clean` says of an edge: its probability, the count that its source had, and one of `BASES`."""
+BASES = "stated", "head noun", "inferred", "wordnet", "labelled"
 
 INFERRED_ANCESTORS = "inferred_ancestors"
 _OUR_NAMES = ["inferred", "via", "broad", "drawn_from", "obsolete", "basis", INFERRED_ANCESTORS]
@@ -82,16 +83,21 @@ def truth_column(sheet: Sheet, columns: list[int]) -> int | None:
 
 
 def is_from_clean(sheet: Sheet) -> bool:
-    names = [*FINDINGS, "basis"]
-    return len(find_roles(sheet.table.column_names, {name: [name] for name in names})) == len(names)
+    return len(_finding_columns(sheet)) == len(FINDINGS)
+
+
+def _finding_columns(sheet: Sheet) -> Roles:
+    return find_roles(sheet.table.column_names, {name: [name] for name in FINDINGS})
 
 
 def read_findings(sheet: Sheet) -> dict[str, np.ndarray]:
     """Empty unless `clean` wrote the table."""
     if not is_from_clean(sheet):
         return {}
-    findings = {}
-    for name, column in find_roles(sheet.table.column_names, {name: [name] for name in FINDINGS}).items():
+    columns = _finding_columns(sheet)
+    bases = pc.index_in(_plain_cells(sheet, columns.pop("basis")), pa.array(BASES))
+    findings = {"basis": pc.fill_null(bases, 0).to_numpy().astype(float)}
+    for name, column in columns.items():
         cells = sheet.text(column)
         filled = sheet.table.set_column(column, name, pc.if_else(pc.equal(cells, ""), _WHERE_BLANK[name], cells))
         findings[name] = read_numbers(replace(sheet, table=filled), column, name)

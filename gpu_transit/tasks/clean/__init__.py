@@ -14,6 +14,8 @@ from gpu_transit.tasks.starting import start
 from gpu_transit.taxonomy.load import TaxonomyLike
 from gpu_transit.taxonomy.output import check_edge_ending
 
+_LINK_BYTES = 48  # and as much again while the links are sorted
+
 
 def clean(
     taxonomy: TaxonomyLike,
@@ -46,12 +48,12 @@ def clean(
     from gpu_transit.tasks.clean.writing import summed_up, write_hierarchy
 
     graph = started.graph
-    with graph.device.in_use():
+    link_bytes = _LINK_BYTES * len(graph.count)
+    with graph.device.in_use(), graph.device.reserving(f"Cleaning {graph.name}", held=link_bytes, building=link_bytes):
         draft, merged = cleaned(started, threshold, roots, one_parent, wordnet)
         tables = Tables(draft, merged)
         if not len(tables.links):
-            what = f"No edge under {' or '.join(map(repr, roots))}" if roots else f"No edge of {graph.name}"
-            raise InputError(f"{what} is sure enough to keep. Lower --threshold, or label some with `sample`.")
+            raise InputError(_why_empty(graph.name, graph.is_curated, roots))
         result = summed_up(draft, tables)
         if out is not None:
             with stage("Writing"):
@@ -60,3 +62,11 @@ def clean(
     written(result.synonyms, synonyms)
     log.info(str(result))
     return result
+
+
+def _why_empty(name: str, is_curated: bool, roots: list[str]) -> str:
+    if roots:
+        return f"No edge under {' or '.join(map(repr, roots))} is left. Give --root a term that has hyponyms."
+    if is_curated:
+        return f"The labels reject every edge of {name}. Check them."
+    return f"No edge of {name} is sure enough. If its edges are facts, pass --curated; or lower --threshold."

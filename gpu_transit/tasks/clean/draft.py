@@ -11,7 +11,7 @@ from gpu_transit.taxonomy.graph import Taxonomy
 
 
 class Basis(IntEnum):
-    """Why a link was proposed."""
+    """Why a link was proposed, in the order of `BASES`."""
 
     STATED = 0
     HEAD_NOUN = auto()
@@ -141,8 +141,8 @@ class Draft:
         links = self.kept() if links is None else links
         return self._adjacency(links, *self.ends(links))
 
-    def down(self) -> Adjacency:
-        links = self.kept()
+    def down(self, links: Tensor | None = None) -> Adjacency:
+        links = self.kept() if links is None else links
         low, high = self.ends(links)
         return self._adjacency(links, high, low)
 

@@ -12,8 +12,8 @@ from gpu_transit.compute.exact import uniform
 from gpu_transit.compute.rows import Rows, pack, search, take, where
 from gpu_transit.tasks.clean.beliefs import EVEN, Beliefs, means
 from gpu_transit.tasks.clean.draft import Draft, Fate, best_of_each
-from gpu_transit.tasks.clean.phrases import compounds
 from gpu_transit.tasks.clean.standard import Standard
+from gpu_transit.tasks.clean.term_words import compounds
 
 _WITNESSES = 10  # for a class
 _MENTION_WEIGHT = 2  # of a link's own mention, against one hyponym

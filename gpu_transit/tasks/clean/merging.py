@@ -1,11 +1,13 @@
 """One term for each concept: the graph with the edges of its variants added up."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.rows import take, where
+from gpu_transit.compute.rows import pack, take, unpack, where
+from gpu_transit.labelling.labels import Settled
 from gpu_transit.tasks.clean.variants import usual_spellings
 from gpu_transit.taxonomy.build import with_edges
 from gpu_transit.taxonomy.graph import Taxonomy
@@ -30,10 +32,17 @@ class Merged(NamedTuple):
         return self.graph.edge(take(self.standing, self.source.hyponym), take(self.standing, self.source.hypernym))
 
 
-def merge_variants(source: Taxonomy, labelled: Tensor) -> Merged:
-    """A `labelled` term stands for itself, so that no label comes to speak of another pair."""
+def merge_variants(source: Taxonomy, settled: Settled) -> Merged:
+    """A label on a variant then speaks for its concept. Terms stay apart if their labels tell them apart."""
     standing = usual_spellings(source)
-    standing[labelled] = labelled
+    (yes_a, yes_c), (no_a, no_c) = map(unpack, settled)
+    confirmed = pack(take(standing, yes_a), take(standing, yes_c))
+    rejected = pack(take(standing, no_a), take(standing, no_c))
+    is_lost = torch.isin(confirmed, rejected) | (take(standing, yes_a) == take(standing, yes_c))
+    is_disputed = torch.isin(rejected, confirmed)
+    apart = torch.cat([yes_a[is_lost], yes_c[is_lost], no_a[is_disputed], no_c[is_disputed]])
+    standing[apart] = apart
+
     merged = Merged(source, source, standing)
     if not len(merged.variants()):
         return merged
@@ -42,4 +51,4 @@ def merge_variants(source: Taxonomy, labelled: Tensor) -> Merged:
     if not len(edges):
         return Merged.unchanged(source)
     graph = with_edges(source, take(low, edges), take(high, edges), take(source.count, edges))
-    return merged._replace(graph=graph)
+    return merged._replace(graph=replace(graph, standing=standing))

@@ -9,7 +9,7 @@ from torch import Tensor
 from gpu_transit.compute.rows import Rows, take, where
 from gpu_transit.tasks.clean.beliefs import Beliefs, means
 from gpu_transit.tasks.clean.closure import reached_from
-from gpu_transit.tasks.clean.draft import Adjacency, Draft, Fate, best_of_each
+from gpu_transit.tasks.clean.draft import Adjacency, Basis, Draft, Fate, best_of_each
 from gpu_transit.tasks.clean.standard import Standard
 
 _PAIR_BYTES = 200
@@ -23,7 +23,8 @@ def place_under_senses(draft: Draft, links: Tensor, parents: Adjacency, beliefs:
     fit = _fits(draft, take(low, row), sense, parents.nodes, beliefs, standard)
     best = best_of_each(row, fit)
     draft.high[links] = take(sense, best)
-    draft.drop(links[take(fit, best) < standard.least_fit(take(draft.term, low))], Fate.DRIFT)
+    bars = standard.least_fit(take(draft.term, low), is_suggested=take(draft.basis, links) == Basis.WORDNET)
+    draft.drop(links[take(fit, best) < bars], Fate.DRIFT)
 
 
 def _fits(draft: Draft, low: Tensor, high: Tensor, parents: Rows, beliefs: Beliefs, standard: Standard) -> Tensor:

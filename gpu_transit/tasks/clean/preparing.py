@@ -6,30 +6,26 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from gpu_transit.compute.rows import take, unpack, where
+from gpu_transit.compute.rows import take
 from gpu_transit.events import quiet, stage
 from gpu_transit.labelling.labels import Settled
 from gpu_transit.scoring.recipe import Recipe
 from gpu_transit.tasks.clean.beliefs import Beliefs
-from gpu_transit.tasks.clean.draft import Basis, Draft
+from gpu_transit.tasks.clean.draft import Draft
 from gpu_transit.tasks.clean.merging import Merged, merge_variants
-from gpu_transit.tasks.clean.phrases import fragments
 from gpu_transit.tasks.clean.standard import Standard
 from gpu_transit.tasks.clean.steps import Shape, Strength, by_score, finish, sift, trust
+from gpu_transit.tasks.clean.term_words import fragments
 from gpu_transit.tasks.starting import Start
 from gpu_transit.taxonomy.curation import Assumption, is_cleaned, with_kind
 from gpu_transit.taxonomy.finding import all_named, known_term
 from gpu_transit.taxonomy.graph import Taxonomy
-
-_LINK_BYTES = 48  # and as much again while the links are sorted
 
 
 def cleaned(
     started: Start, threshold: float, roots: Sequence[str], is_tree: bool, uses_wordnet: bool
 ) -> tuple[Draft, Merged]:
     source, recipe, stop, options = started
-    link_bytes = _LINK_BYTES * len(source.count)
-    source.device.reserve(f"Cleaning {source.name}", held=link_bytes, building=link_bytes)
     tops = source.hyponym.new_tensor([known_term(source, root) for root in roots]).long()
     settled = Settled.of(source, recipe.verdicts(source))
 
@@ -43,15 +39,17 @@ def cleaned(
             strength = _as_if_mined(source, recipe)
         draft = trust(source, scores, strength, settled)
         if is_cleaned(source):
-            draft.basis[where(source.evidence["stated"] == 0)] = Basis.INFERRED
+            draft.basis[: len(scores)] = source.evidence["basis"]
     else:
         with stage("Merging spellings"):
-            merged = merge_variants(source, labelled=torch.cat(unpack(torch.cat(settled))))
+            merged = merge_variants(source, settled)
         tops = take(merged.standing, tops)
         vague = torch.cat([take(merged.standing, all_named(source, stop)), fragments(merged.graph)[0]])
         is_vague = (torch.bincount(vague, minlength=len(source.terms)) > 0).index_fill_(0, tops, False)
         standard = Standard.of(merged.graph, threshold, is_vague, options.get("broad", True))
-        draft = sift(Beliefs(recipe.scorer(merged.graph)), standard, uses_wordnet)
+        beliefs = Beliefs(recipe.scorer(merged.graph))
+        settled = beliefs.scorer.settled
+        draft = sift(beliefs, standard, uses_wordnet)
     finish(draft, Shape(tops.unique(), is_tree), strength, settled)
     return draft, merged
 

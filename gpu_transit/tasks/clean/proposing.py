@@ -8,13 +8,17 @@ from gpu_transit.scoring.default.ancestry import Ancestry
 from gpu_transit.tasks.clean.beliefs import Beliefs
 from gpu_transit.tasks.clean.closure import joins
 from gpu_transit.tasks.clean.draft import Adjacency, Basis, Draft, Fate
-from gpu_transit.tasks.clean.phrases import compounds, fragments
 from gpu_transit.tasks.clean.soundness import drop_unsound
 from gpu_transit.tasks.clean.standard import Standard
+from gpu_transit.tasks.clean.term_words import compounds, fragments
 
 _LOST = Fate.LOW_SCORE, Fate.CYCLE, Fate.VAGUE, Fate.BROAD, Fate.LABELLED_NO
 _PLAUSIBLE = 0.3  # the least score of a lost link, to infer across it
-_USUAL_SENSES = 0.1  # the least chance that two words are meant in senses of which WordNet has one under the other
+# The least chance that two words are meant in senses of which WordNet has one under the other: for a term with few
+# hyponyms, and for a larger class, which would take them all along.
+_POSSIBLE_SENSES = 0.1
+_USUAL_SENSES = 0.5
+_FEW_HYPONYMS = 3
 
 
 def link_to_heads(draft: Draft, beliefs: Beliefs, standard: Standard) -> None:
@@ -45,10 +49,15 @@ def link_by_wordnet(draft: Draft, beliefs: Beliefs, standard: Standard) -> Tenso
     lemmas = take(graph.lemma, terms).long()
     term_of = terms.new_full([int(graph.lemma.max()) + 1], -1).scatter_reduce_(0, lemmas, terms, "amax")
     ancestry = Ancestry.of(graph, lemmas)
-    high, low = unpack(ancestry.keys[ancestry.chances[1:] >= _USUAL_SENSES])
-    is_above = (take(term_of, high) >= 0) & (ancestry.between(high, low) == 0)  # and no synonym
-    a, c = take(term_of, low[is_above]), take(term_of, high[is_above])
-    pairs = pack(a, c)[take(draft.hyponym_counts(), c) > 0]
+    high, low = unpack(ancestry.keys)
+    chances = ancestry.chances[1:]
+    is_synonym = ancestry.between(high, low) > 0
+    rows = where((chances >= _POSSIBLE_SENSES) & (take(term_of, high) >= 0) & ~is_synonym)
+    a, c = take(term_of, take(low, rows)), take(term_of, take(high, rows))
+
+    hyponyms = draft.hyponym_counts()
+    may_be_large = (take(chances, rows) >= _USUAL_SENSES) & ~beliefs.scorer.is_broad(a, c)
+    pairs = pack(a, c)[(take(hyponyms, c) > 0) & (may_be_large | (take(hyponyms, a) <= _FEW_HYPONYMS))]
     return _add_unreached(draft, pairs, Basis.WORDNET, beliefs, standard)
 
 

@@ -15,6 +15,7 @@ from gpu_transit.taxonomy.graph import Taxonomy
 
 _FAMILIAR_MENTIONS = 5
 _FEW_HEIRS = 3  # at which a class's bar is half-way from the lowest to the highest
+_SMALL_SHARE = 0.005  # and the same for a branch
 
 
 class Standard(NamedTuple):
@@ -39,15 +40,26 @@ class Standard(NamedTuple):
         """Of a link from each term."""
         return self._by_familiarity(terms, self.threshold, self._with_doubt(0.25))
 
-    def least_fit(self, terms: Tensor) -> Tensor:
-        """Of the mean of a term's scores for what it inherits from a class."""
-        return self._by_familiarity(terms, 0.3 * self.threshold, self.threshold)
+    def least_fit(self, terms: Tensor, is_suggested: Tensor) -> Tensor:
+        """Of the mean of a term's scores for what it inherits from a class.
+
+        WordNet may suggest a class in a sense that the graph does not use, which only this shows.
+        """
+        bars = self._by_familiarity(terms, 0.3 * self.threshold, self.threshold)
+        return bars.masked_fill_(is_suggested, self.threshold)
 
     def least_inherited(self, heirs: Tensor) -> Tensor:
         """Of the mean score of a class's hyponyms for one of its hypernyms, by how many are at stake."""
         lowest = 0.35 * self.threshold
         highest = self._with_doubt(0.4)
         return lowest + (highest - lowest) * heirs / (heirs + _FEW_HEIRS)
+
+    def least_for_a_branch(self, share: Tensor, is_stated: Tensor) -> Tensor:
+        """Of the mean score of a whole branch for a hypernym of its top, by its `share` of the hierarchy."""
+        highest = self._with_doubt(0.4)
+        lowest = self.threshold - 0.1
+        bars = lowest + (highest - lowest) * share / (share + _SMALL_SHARE)
+        return bars.masked_fill_(~is_stated, self._with_doubt(0.5))
 
     def _with_doubt(self, share: float) -> float:
         """The score that leaves this share of the threshold's doubt."""

@@ -13,13 +13,14 @@ from gpu_transit.tasks.clean.beliefs import Beliefs
 from gpu_transit.tasks.clean.binding import cut_rejected, link_confirmed, restore_confirmed
 from gpu_transit.tasks.clean.breaking import break_cycles, links_on_cycles
 from gpu_transit.tasks.clean.closure import implied_links, reaches
-from gpu_transit.tasks.clean.draft import Adjacency, Draft, Fate
+from gpu_transit.tasks.clean.draft import Draft, Fate
+from gpu_transit.tasks.clean.far_drift import drop_far_drifting
 from gpu_transit.tasks.clean.inheritance import drop_drifting
 from gpu_transit.tasks.clean.misfits import place_under_senses
 from gpu_transit.tasks.clean.proposing import link_by_wordnet, link_to_heads, reattach
-from gpu_transit.tasks.clean.senses import split_senses
 from gpu_transit.tasks.clean.shaping import forking_links, keep_branches, keep_one_parent
 from gpu_transit.tasks.clean.soundness import drop_unsound
+from gpu_transit.tasks.clean.splitting import split_senses
 from gpu_transit.tasks.clean.standard import Standard
 from gpu_transit.taxonomy.graph import Taxonomy
 
@@ -49,7 +50,8 @@ def sift(beliefs: Beliefs, standard: Standard, uses_wordnet: bool) -> Draft:
     with stage("Stopping drift"):
         split_senses(draft, drop_drifting(draft, draft.kept(), beliefs, standard), beliefs, standard)
         _break_cycles(draft, by_score, settled)
-        parents = _nearest_parents(draft)
+        cut_rejected(draft, settled)
+        parents = draft.up(_needed_links(draft))
         place_under_senses(draft, draft.kept(), parents, beliefs, standard)
     with stage("Reattaching"):
         added = reattach(draft, parents, beliefs, standard)
@@ -58,6 +60,7 @@ def sift(beliefs: Beliefs, standard: Standard, uses_wordnet: bool) -> Draft:
         drop_drifting(draft, added, beliefs, standard)
         place_under_senses(draft, added, parents, beliefs, standard)
         _break_cycles(draft, by_score, settled)
+        drop_far_drifting(draft, draft.down(_needed_links(draft)).nodes, beliefs, standard)
     return draft
 
 
@@ -92,9 +95,9 @@ def _break_cycles(draft: Draft, strength: Strength, settled: Settled) -> None:
         break_cycles(draft, links, strength(draft, links) + settled.confirms(*draft.terms(links)))
 
 
-def _nearest_parents(draft: Draft) -> Adjacency:
-    is_needed = (draft.fate == Fate.KEPT).index_fill_(0, implied_links(draft), False)
-    return draft.up(where(is_needed))
+def _needed_links(draft: Draft) -> Tensor:
+    """The kept ones that no path implies."""
+    return where((draft.fate == Fate.KEPT).index_fill_(0, implied_links(draft), False))
 
 
 def _keep_branches(draft: Draft, roots: Tensor) -> Tensor:

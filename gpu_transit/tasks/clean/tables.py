@@ -4,13 +4,14 @@ from functools import cached_property
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import torch
 from torch import Tensor
 
 from gpu_transit.compute.rows import pack, take
 from gpu_transit.tasks.clean.closure import joins
 from gpu_transit.tasks.clean.draft import Basis, Draft, Fate
 from gpu_transit.tasks.clean.merging import Merged
-from gpu_transit.tasks.clean.nodes import Nodes
+from gpu_transit.tasks.clean.node_names import Nodes
 from gpu_transit.taxonomy.curation import is_cleaned
 from gpu_transit.taxonomy.formats.format import ID_COLUMNS
 from gpu_transit.taxonomy.graph import Taxonomy
@@ -50,11 +51,22 @@ class Tables:
         return pa.table({"synonym": source.names(take(variants, order)), "term": source.names(standing)})
 
     @cached_property
+    def _source_links(self) -> Tensor:
+        """[edges of the source] The link that joins its terms: a kept one if there is any. -1 if they are one term."""
+        draft = self._draft
+        added = self.links[self.links >= len(draft.graph.count)]
+        restated = draft.graph.edge(*draft.terms(added))
+        link_of = torch.arange(len(draft.graph.count), device=added.device)
+        link_of.scatter_reduce_(0, restated[restated >= 0], added[restated >= 0], "amax")
+        edges = self._merged.edges()
+        return take(link_of, edges.clamp(min=0)).masked_fill_(edges < 0, -1)
+
+    @cached_property
     def fates(self) -> Tensor:
         """[edges of the source] An edge is kept only if the result has it under the same two names."""
         draft = self._draft
         source, _, standing = self._merged
-        links = self._merged.edges()
+        links = self._source_links
         low, high = draft.ends(links.clamp(min=0))
         fates = take(draft.fate, links.clamp(min=0))
         is_kept = fates == Fate.KEPT
@@ -68,7 +80,7 @@ class Tables:
         edges = source.up_edge[take(self.fates, source.up_edge) != Fate.KEPT]
         fates = take(self.fates, edges)
         hyponyms, hypernyms = take(source.hyponym, edges), take(source.hypernym, edges)
-        links = take(self._merged.edges(), edges)
+        links = take(self._source_links, edges)
         is_loop = links < 0
         is_renamed = ((fates == Fate.MERGED) | (fates == Fate.OWN_SENSE)) & ~is_loop
         low, high = (end.masked_fill(~is_renamed, -1) for end in draft.ends(links.clamp(min=0)))

@@ -27,7 +27,7 @@ def summed_up(draft: Draft, tables: Tables) -> Cleaning:
         terms=int(is_linked.sum()),
         roots=int((has_child & ~has_parent).sum()),
         senses=int(is_linked[len(draft.graph.terms) :].sum()),
-        added=_tally(Basis, take(draft.basis, tables.links)),
+        added=_tally(Basis, take(draft.basis, tables.links[tables.links >= len(draft.graph.count)])),
         reasons=_tally(Fate, tables.fates),
     )
 

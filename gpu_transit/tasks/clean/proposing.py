@@ -18,7 +18,7 @@ _PLAUSIBLE = 0.3  # the least score of a lost link, to infer across it
 # hyponyms, and for a larger class, which would take them all along.
 _POSSIBLE_SENSES = 0.1
 _USUAL_SENSES = 0.5
-_FEW_HYPONYMS = 3
+_FEW_HYPONYMS = 20
 
 
 def link_to_heads(draft: Draft, beliefs: Beliefs, standard: Standard) -> None:
@@ -79,7 +79,7 @@ def _add_unreached(draft: Draft, pairs: Tensor, basis: Basis, beliefs: Beliefs, 
 
 def _add_likely(draft: Draft, a: Tensor, c: Tensor, basis: Basis, beliefs: Beliefs, standard: Standard) -> Tensor:
     scores = beliefs(a, c)
-    likely = where(scores >= standard.least_score(a))
+    likely = where(scores >= standard.least_score(a, torch.full_like(a, basis == Basis.WORDNET, dtype=torch.bool)))
     links = draft.add(take(a, likely), take(c, likely), take(scores, likely), basis)
     drop_unsound(draft, links, beliefs.scorer, standard)
     return links

@@ -5,7 +5,7 @@ from torch import Tensor
 from gpu_transit.compute.rows import take
 from gpu_transit.pairs.reversals import sound_counts
 from gpu_transit.scoring.scorer import Scorer
-from gpu_transit.tasks.clean.draft import Draft, Fate
+from gpu_transit.tasks.clean.draft import Basis, Draft, Fate
 from gpu_transit.tasks.clean.standard import Standard
 
 
@@ -13,7 +13,7 @@ def drop_unsound(draft: Draft, links: Tensor, scorer: Scorer, standard: Standard
     """Of several reasons, the most telling is given."""
     a, c = draft.terms(links)
     is_open = ~scorer.settled.confirms(a, c)
-    is_weak = take(draft.score, links) < standard.least_score(a)
+    is_weak = take(draft.score, links) < standard.least_score(a, take(draft.basis, links) == Basis.WORDNET)
     edge = draft.graph.edge(a, c)
     is_stray = (edge >= 0) & (take(sound_counts(draft.graph), edge.clamp(min=0)) == 0)
     draft.drop(links[scorer.settled.rejects(a, c)], Fate.LABELLED_NO)

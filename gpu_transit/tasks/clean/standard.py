@@ -1,7 +1,8 @@
 """How sure `clean` must be of each thing. One threshold sets all the bars.
 
 A phrase that was seen only a few times is often a fragment, and with one wrong link it gets a whole line of wrong
-ancestors. So it has higher bars than a *familiar* term: one that is mentioned more often, or that WordNet has.
+ancestors. So it has higher bars than a *familiar* term: one that is mentioned more often, or that WordNet has. The
+lowest are for WordNet's common nouns, whose scores are the best founded.
 """
 
 from typing import NamedTuple
@@ -10,6 +11,7 @@ import torch
 from torch import Tensor
 
 from gpu_transit.compute.rows import take
+from gpu_transit.lexicon.wordnet import wordnet_on
 from gpu_transit.tasks.clean.draft import one_mention
 from gpu_transit.taxonomy.graph import Taxonomy
 
@@ -22,6 +24,7 @@ class Standard(NamedTuple):
     threshold: float
     is_familiar: Tensor
     """[terms]"""
+    is_common_noun: Tensor
     is_vague: Tensor
     """[terms] Whether each is too vague to have a link."""
     keeps_broad: bool
@@ -29,16 +32,23 @@ class Standard(NamedTuple):
     @staticmethod
     def of(graph: Taxonomy, threshold: float, is_vague: Tensor, keeps_broad: bool) -> "Standard":
         mentions = (graph.sum_up(graph.count) + graph.sum_down(graph.count)) / one_mention(graph)
-        return Standard(threshold, (mentions >= _FAMILIAR_MENTIONS) | (graph.lemma >= 0), is_vague, keeps_broad)
+        is_lemma = graph.lemma >= 0
+        nouns = wordnet_on(graph.device.torch)
+        is_name = take(nouns.capitalised, take(nouns.senses.offsets, graph.lemma.clamp(min=0)))
+        is_familiar = is_lemma | (mentions >= _FAMILIAR_MENTIONS)
+        return Standard(threshold, is_familiar, is_lemma & ~is_name, is_vague, keeps_broad)
 
     @property
     def least_for_a_sense(self) -> float:
         """Of a link that is worth a sense of its own."""
         return self._with_doubt(0.5)
 
-    def least_score(self, terms: Tensor) -> Tensor:
-        """Of a link from each term."""
-        return self._by_familiarity(terms, self.threshold, self._with_doubt(0.25))
+    def least_score(self, terms: Tensor, is_suggested: Tensor) -> Tensor:
+        """Of a link from each term. One that WordNet suggests needs less here, and more of the other tests."""
+        bars = self._by_familiarity(terms, self._with_doubt(0.45), self._with_doubt(0.25))
+        is_common_noun = take(self.is_common_noun, terms)
+        bars.masked_fill_(is_common_noun, self.threshold)
+        return bars.masked_fill_(is_common_noun & is_suggested, 0.8 * self.threshold)
 
     def least_fit(self, terms: Tensor, is_suggested: Tensor) -> Tensor:
         """Of the mean of a term's scores for what it inherits from a class.

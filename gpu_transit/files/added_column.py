@@ -40,7 +40,11 @@ def write_with_column(preview: Preview, sheet: Sheet, added: AddedColumn, stream
 def _write_records(preview: Preview, sheet: Sheet, added: AddedColumn, stream: Any) -> None:
     cells = pa.array([added.cells.get(key.strip()) for key in sheet.text(added.key).to_pylist()], pa.string())
     table = sheet.table.select([name for name in sheet.table.column_names if name != added.name])
-    table = table.append_column(added.name, cells)
+    write_like(preview, table.append_column(added.name, cells), stream)
+
+
+def write_like(preview: Preview, table: pa.Table, stream: Any) -> None:
+    """As Parquet or JSON Lines, whichever the preview's file is."""
     writer = write_parquet if is_parquet(preview.head) else write_json_lines
     with writer(stream, table.schema) as append:
         append(table)
@@ -57,7 +61,7 @@ def _new_cells(lines: list[str], layout: Layout, added: AddedColumn) -> Iterator
 
 
 def _as_text(preview: Preview, layout: Layout, added: AddedColumn) -> bytes:
-    lines = io.StringIO(preview.file.decoded(), newline="").readlines()
+    lines = lines_of(preview)
     place = added.place(layout.header, layout.width)
     rows = list(_new_cells(lines, layout, added))
     new_cells = [cell for _, _, cell in rows]
@@ -67,15 +71,23 @@ def _as_text(preview: Preview, layout: Layout, added: AddedColumn) -> bytes:
         text = lines[line - 1].rstrip("\r\n")
         ending = lines[line - 1].removeprefix(text)
         if place == layout.width:
-            lines[line - 1] = text + _joined(["", cell], layout) + ending
+            lines[line - 1] = text + joined(["", cell], layout) + ending
         else:
             first_line = line - "".join(cells).count("\n")
             lines[first_line - 1 : line] = [""] * (line - first_line + 1)
-            lines[line - 1] = _joined([*cells[:place], cell, *cells[place + 1 :]], layout) + ending
+            lines[line - 1] = joined([*cells[:place], cell, *cells[place + 1 :]], layout) + ending
+    return encoded_like(preview, lines)
+
+
+def lines_of(preview: Preview) -> list[str]:
+    return io.StringIO(preview.file.decoded(), newline="").readlines()
+
+
+def encoded_like(preview: Preview, lines: list[str]) -> bytes:
     return "".join(lines).encode("utf-8-sig" if preview.head.startswith(codecs.BOM_UTF8) else "utf-8")
 
 
-def _joined(cells: list[str], layout: Layout) -> str:
+def joined(cells: list[str], layout: Layout) -> str:
     if not layout.quoted:
         return layout.delimiter.join(cells)
     text = io.StringIO()
@@ -83,13 +95,18 @@ def _joined(cells: list[str], layout: Layout) -> str:
     return text.getvalue().removesuffix("\r\n")
 
 
-def _as_workbook(preview: Preview, layout: Layout, added: AddedColumn) -> bytes:
+def opened_sheet(preview: Preview) -> tuple[Any, Any]:
+    """A workbook to edit, and its sheet that was read."""
     from openpyxl import load_workbook
 
     book = load_workbook(io.BytesIO(preview.original.content()), rich_text=True)
-    sheet = book[workbook.main_sheet(workbook.read_sheets(preview.original), preview.is_header)]
+    return book, book[workbook.main_sheet(workbook.read_sheets(preview.original), preview.is_header)]
+
+
+def _as_workbook(preview: Preview, layout: Layout, added: AddedColumn) -> bytes:
+    book, sheet = opened_sheet(preview)
     place = added.place(layout.header, layout.width)
-    lines = io.StringIO(preview.file.decoded(), newline="").readlines()
+    lines = lines_of(preview)
     for line, _, cell in _new_cells(lines, layout, added):
         workbook.fill(sheet.cell(line, place + 1), cell or None)
     return workbook.saved(book)

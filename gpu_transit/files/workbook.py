@@ -55,7 +55,10 @@ def read_sheets(file: Source) -> dict[str, list[list[str]]]:
         if is_archive(file):
             _check_size(file, zipfile.ZipFile(io.BytesIO(content)))
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except TransitError:
         raise
     except (CalamineError, *UNREADABLE) as error:

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from gpu_transit.errors import InputError
+from gpu_transit.events import log, quiet
 from gpu_transit.files.source import PathLike
 from gpu_transit.files.write import USUAL_ENDINGS, check_ending, opened_for_writing, unpacked_name, write_all
 from gpu_transit.lexicon.terms import look_up_unsorted
 from gpu_transit.taxonomy.concepts import Concept
+from gpu_transit.taxonomy.edge_rows import read_edge_rows
 from gpu_transit.taxonomy.formats import FORMATS
-from gpu_transit.taxonomy.formats.format import ID_COLUMNS, Format
+from gpu_transit.taxonomy.formats.format import ID_COLUMNS, Document, Format
+from gpu_transit.taxonomy.formats.pruning import Pair, Pruning
 from gpu_transit.taxonomy.outline import CONCEPT_COLUMNS, Outline
 
 if TYPE_CHECKING:
@@ -75,6 +78,34 @@ def give_back(graph: "Taxonomy", own: Format, new: Iterable[pa.Table], path: Pat
     outline = Outline(with_concepts(graph, table) for table in new)
     with opened_for_writing(path) as stream:
         own.amend(graph.document, outline, Path(path), stream)
+
+
+def give_back_pruned(document: Document, own: Format, pruning: Pruning, path: PathLike) -> bool:
+    """Returns whether it could. Nothing is written that would be read with other links than the pruning leaves."""
+    if pruning.changes_nothing and (_ending(path) == _ending(document.name) or not own.prune):
+        content = document.open().content()
+    elif own.prune:
+        content = own.prune(document, pruning, Path(path))
+        if _links_in(document._replace(content=content)) != pruning.after:
+            log.warning(f"{document.name} could not be edited so as to hold just the links that are left.")
+            return False
+    else:
+        return False
+    with opened_for_writing(path) as stream:
+        stream.write(content)
+    return True
+
+
+def _links_in(document: Document) -> set[Pair]:
+    try:
+        with quiet():
+            rows = read_edge_rows(document.open(), document.request())
+    except InputError:
+        return set()
+    if not rows.concepts or rows.ends is None:
+        return set()
+    hyponyms, hypernyms = (rows.concepts["id"].take(end).to_pylist() for end in rows.ends)
+    return {(low, high) for low, high in zip(hyponyms, hypernyms, strict=True) if low != high}
 
 
 def with_concepts(graph: "Taxonomy", edges: pa.Table) -> pa.Table:

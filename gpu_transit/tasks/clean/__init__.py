@@ -57,7 +57,7 @@ def clean(
         result = summed_up(draft, tables)
         if out is not None:
             with stage("Writing"):
-                write_hierarchy(draft, tables, result.edges, out, keeps_lone=bool(graph.concepts) and not roots)
+                write_hierarchy(draft, tables, result.edges, out, roots)
     written(result.removed, removed)
     written(result.synonyms, synonyms)
     log.info(str(result))

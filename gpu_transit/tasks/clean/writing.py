@@ -1,5 +1,6 @@
 """Sum a finished draft up, and write the hierarchy in any format."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,8 +14,10 @@ from gpu_transit.tasks.clean.cleaning import Cleaning
 from gpu_transit.tasks.clean.draft import Basis, Draft, Fate
 from gpu_transit.tasks.clean.tables import Tables, in_words
 from gpu_transit.taxonomy.concepts import Concept
+from gpu_transit.taxonomy.finding import known_term
+from gpu_transit.taxonomy.formats.pruning import Pruning
 from gpu_transit.taxonomy.outline import CONCEPT_COLUMNS, Outline
-from gpu_transit.taxonomy.output import format_for, own_format, write_edges
+from gpu_transit.taxonomy.output import format_for, give_back_pruned, own_format, write_edges
 
 
 def summed_up(draft: Draft, tables: Tables) -> Cleaning:
@@ -32,9 +35,16 @@ def summed_up(draft: Draft, tables: Tables) -> Cleaning:
     )
 
 
-def write_hierarchy(draft: Draft, tables: Tables, edges: pa.Table, out: PathLike, keeps_lone: bool) -> None:
+def write_hierarchy(draft: Draft, tables: Tables, edges: pa.Table, out: PathLike, roots: Sequence[str]) -> None:
     """In the source's own format, if `out` ends as the source does. Only a table of edges has the scores."""
     own = own_format(draft.graph, out)
+    graph = draft.graph
+    has_senses = bool((torch.cat(draft.ends(tables.links)) >= len(graph.terms)).any())
+    is_only_pruned = graph.is_curated and not has_senses
+    if own and graph.document and is_only_pruned:
+        pruning = _pruning(draft, tables, roots)
+        if give_back_pruned(graph.document, own, pruning, out):
+            return
     known = own if own and own.write else format_for(out)
     if not (known and known.write):
         write_edges([edges], out)
@@ -44,9 +54,24 @@ def write_hierarchy(draft: Draft, tables: Tables, edges: pa.Table, out: PathLike
     records = map(tables.nodes.records, draft.ends(tables.links))
     links = pa.table({**dict(zip(CONCEPT_COLUMNS, records, strict=True)), "count": pa.repeat(1, len(edges))})
     has_parent, has_child = _are_linked(draft, tables.links)
+    keeps_lone = bool(graph.concepts) and not roots
     lone = where(~(has_parent | has_child)[: len(draft.graph.terms)] & keeps_lone)
     concepts = [Concept(**record) for record in tables.nodes.records(lone).to_pylist()]
     known.write(Outline([links], concepts), Path(out))
+
+
+def _pruning(draft: Draft, tables: Tables, roots: Sequence[str]) -> Pruning:
+    graph = draft.graph
+
+    def ids(terms: Tensor) -> list[str]:
+        return graph.detail("id", terms).to_pylist()
+
+    before = set(zip(ids(graph.hyponym), ids(graph.hypernym), strict=True))
+    after = set(zip(*map(ids, draft.ends(tables.links)), strict=True))
+    if not roots:
+        return Pruning(before, after, gone=set())
+    tops = ids(draft.term.new_tensor([known_term(graph, root) for root in roots]))
+    return Pruning(before, after, gone=set(ids(draft.term)).difference(tops, *after))
 
 
 def _are_linked(draft: Draft, links: Tensor) -> list[Tensor]:

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 from gpu_transit.files.preview import Preview
 from gpu_transit.files.sheet import SheetParts
 from gpu_transit.files.source import Source
+from gpu_transit.taxonomy.formats.pruning import Pruning
 from gpu_transit.taxonomy.hierarchy import Hierarchy
 from gpu_transit.taxonomy.outline import Outline
+from gpu_transit.taxonomy.request import Request
 
 ENDS = "hyponym", "hypernym"
 ID_COLUMNS = "hyponym_id", "hypernym_id"
@@ -30,6 +32,9 @@ class Document(NamedTuple):
 
     def open(self) -> Source:
         return Source(self.name, held=self.content)
+
+    def request(self) -> Request:
+        return Request(columns=self.columns, header=self.header)
 
 
 @dataclass(frozen=True)
@@ -56,3 +61,5 @@ class Format:
     """Of the outputs that give a source back in it, beside the source's own ending."""
     amend: Callable[[Document, Outline, Path, Any], None] | None = None
     """Writes a source to a stream, with nothing changed but for the new links."""
+    prune: Callable[[Document, Pruning, Path], bytes] | None = None
+    """A source for that output, with nothing changed but for what `clean` removed or labels added."""

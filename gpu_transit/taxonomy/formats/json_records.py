@@ -13,7 +13,9 @@ from gpu_transit.files.sheet import Sheet, SheetParts
 from gpu_transit.files.write import opened_for_writing
 from gpu_transit.taxonomy.columns import gives_edges, header_roles
 from gpu_transit.taxonomy.formats.format import Document, Format
+from gpu_transit.taxonomy.formats.parent_rows import row_edits
 from gpu_transit.taxonomy.formats.parents import ancestors_of, inferred_ancestors
+from gpu_transit.taxonomy.formats.pruning import Pruning
 from gpu_transit.taxonomy.marks import INFERRED_ANCESTORS
 from gpu_transit.taxonomy.outline import Entry, Outline, identifier
 
@@ -77,14 +79,18 @@ def _recognises(preview: Preview) -> bool:
     return preview.json is not None and bool(_plain_rows(preview.json) or _records(preview.json))
 
 
+def _as_table(records: list[Record]) -> pa.Table:
+    keys = dict.fromkeys(key for record in records for key in record)
+    return pa.table({key: [as_text(record.get(key)) for record in records] for key in keys})
+
+
 def _read(preview: Preview) -> SheetParts:
     name = preview.file.name
     rows = _plain_rows(preview.json)
     has_header = not rows
     records = list(map(_numbered, rows)) or _records(preview.json)
-    keys = dict.fromkeys(key for record in records for key in record)
     try:
-        table = pa.table({key: [as_text(record.get(key)) for record in records] for key in keys})
+        table = _as_table(records)
     except UnicodeError:
         raise InputError(f"{name} has an escape that is half of a character. Mend it.") from None
     return SheetParts(Sheet(pa.table({}), name, has_header), iter([table]))
@@ -117,15 +123,44 @@ def _write(outline: Outline, out: Path) -> None:
         stream.write(as_json(records))
 
 
+def _ids_as_written(records: list[Record], document: Document) -> dict[str, Any]:
+    return {as_text(record.get(document.id_column)).strip(): record.get(document.id_column) for record in records}
+
+
 def _amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
     value = read_json(document.open())
     records = _records(value)
-    as_written = {as_text(record.get(document.id_column)).strip(): record.get(document.id_column) for record in records}
+    as_written = _ids_as_written(records, document)
     ancestors = inferred_ancestors(new)
     for record in records:
         found = ancestors.get(as_text(record.get(document.id_column)).strip(), [])
         mark(record, [as_written.get(one, one) for one in found])
     stream.write(as_json(value, like=document.open()))
+
+
+def _prune(document: Document, pruning: Pruning, out: Path) -> bytes:
+    value = read_json(document.open())
+    records = _records(value)
+    table = _as_table(records)
+    as_written = _ids_as_written(records, document)
+
+    def cell(text: str, old: Any) -> Any:
+        if isinstance(old, list):
+            items = {as_text(item): item for item in old}
+            return [items.get(one, as_written.get(one, one)) for one in text.split("|") if one]
+        return as_written.get(text, text) if text else None
+
+    copies = {}
+    for row, versions in row_edits(Sheet(table, document.name), document, pruning).items():
+        record = records[row]
+        named = [{table.column_names[column]: text for column, text in cells.items()} for cells in versions]
+        changes = [{key: cell(text, record.get(key)) for key, text in cells.items()} for cells in named]
+        copies[id(record)] = [record, *(record | change for change in changes[1:])] if changes else []
+        record |= changes[0] if changes else {}
+    for found in list(containers(value)):
+        if isinstance(found, list):
+            found[:] = [copy for item in found for copy in copies.get(id(item), [item])]
+    return as_json(value, like=document.open())
 
 
 FORMAT = Format(
@@ -139,4 +174,5 @@ FORMAT = Format(
     holds_only_whole=True,
     own_endings=(".json",),
     amend=_amend,
+    prune=_prune,
 )

@@ -4,13 +4,14 @@ import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gpu_transit.files.preview import Preview
 from gpu_transit.files.source import Source
 from gpu_transit.files.write import opened_for_writing
 from gpu_transit.taxonomy.concepts import Concept, tidied
 from gpu_transit.taxonomy.formats.format import Document, Format
+from gpu_transit.taxonomy.formats.pruning import Pair, Pruning
 from gpu_transit.taxonomy.hierarchy import OTHER_LINK, Builder, Hierarchy
 from gpu_transit.taxonomy.outline import Entry, Link, Outline, identifier
 
@@ -19,6 +20,10 @@ SOURCE = "gpu-transit"
 
 _OUR_LINE = rf'(?m)^is_a:.*\{{.*source="{SOURCE}".*\n'
 _HELD_PER_BYTE = 10
+_ID = r"(?:\\.|[^\s!{])+"
+_DEFINING = "intersection_of", "union_of"
+_REFERRING = "is_a|intersection_of|union_of|relationship|disjoint_from|equivalent_to|instance_of|domain|range"
+_REFERENCE = rf"\s*({_REFERRING}):[ \t]*(?:({_ID})[ \t]+)?({_ID})"
 
 
 def as_iri(identifier: str) -> str:
@@ -127,25 +132,87 @@ def _write(outline: Outline, out: Path) -> None:
             stream.write("".join(f"{line}\n" for line in _stanza(entry)).encode())
 
 
+class _Stanzas:
+    """A file's text, to add lines to. The header counts as a stanza."""
+
+    def __init__(self, text: str) -> None:
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self.texts = re.split(r"(?m)^(?=\[)", text)
+        matches = (re.search(rf"(?m)^id:[ \t]*({_ID})", stanza) for stanza in self.texts)
+        written = [match[1] if match else "" for match in matches]
+        self._as_written = {_unescaped(one): one for one in written}
+        pairs = zip(written, self.texts, strict=True)
+        self.terms = [_unescaped(one) if stanza.lstrip("\ufeff").startswith("[Term]") else "" for one, stanza in pairs]
+        """The id of each that is a term's."""
+
+    def written_id(self, concept: str) -> str:
+        return self._as_written.get(concept) or _written_id(Concept(id=concept))
+
+    def with_lines(self, added: dict[str, list[str]]) -> bytes:
+        """A concept's new lines follow its own `is_a`."""
+        waiting = {term: "".join(self._newline + line for line in lines) for term, lines in added.items()}
+        texts = []
+        for term, stanza in zip(self.terms, self.texts, strict=True):
+            ends = [line.end() for line in re.finditer(r"(?m)^is_a:[^\r\n]*", stanza)]
+            place = ends[-1] if ends else len(stanza.rstrip())
+            texts.append(stanza[:place] + waiting.pop(term, "") + stanza[place:])
+        for term, lines in waiting.items():  # a member of a union need not have a stanza
+            texts.append(self._newline.join(["", "[Term]", f"id: {self.written_id(term)}{lines}", ""]))
+        return "".join(texts).encode()
+
+
+def _unescaped(written: str) -> str:
+    return re.sub(r"\\(.)", r"\1", written)
+
+
 def _amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
-    """A concept's new lines follow its own `is_a`. Those of an earlier run go."""
-    text = re.sub(_OUR_LINE, "", document.open().decoded())
-    newline = "\r\n" if "\r\n" in text else "\n"
-    added = {entry.concept.id: entry.inferred for entry in new.entries() if entry.inferred}
-    stanzas = re.split(r"(?m)^(?=\[)", text)
-    written_ids = [re.search(r"(?m)^id:[ \t]*((\\.|[^\s!{])+)", stanza) for stanza in stanzas]
-    as_written = {re.sub(r"\\(.)", r"\1", match[1]): match[1] for match in written_ids if match}
-
-    def lines(links: list[Link]) -> str:
-        return "".join(newline + _is_a(link, as_written.get(link.high.id) or _written_id(link.high)) for link in links)
-
-    for stanza, match in zip(stanzas, written_ids, strict=True):
-        links = added.pop(re.sub(r"\\(.)", r"\1", match[1]), []) if match and stanza.startswith("[Term]") else []
-        ends = [line.end() for line in re.finditer(r"(?m)^is_a:[^\r\n]*", stanza)]
-        place = ends[-1] if ends else len(stanza.rstrip())
-        stream.write((stanza[:place] + lines(links) + stanza[place:]).encode())
-    for links in added.values():  # a member of a union need not have a stanza
-        stream.write(f"{newline}[Term]{newline}id: {_written_id(links[0].low)}{lines(links)}{newline}".encode())
+    """The lines of an earlier run go."""
+    stanzas = _Stanzas(re.sub(_OUR_LINE, "", document.open().decoded()))
+    added = {
+        entry.concept.id: [_is_a(link, stanzas.written_id(link.high.id)) for link in entry.inferred]
+        for entry in new.entries()
+        if entry.inferred
+    }
+    stream.write(stanzas.with_lines(added))
 
 
-FORMAT = Format("OBO", _recognises, _read, endings=(".obo",), write=_write, own_endings=(".obo",), amend=_amend)
+class _Line(NamedTuple):
+    text: str
+    tag: str = ""
+    """Empty unless it refers to a concept."""
+    target: str = ""
+    link: Pair | None = None
+
+    @staticmethod
+    def of(text: str, term: str) -> "_Line":
+        match = re.match(_REFERENCE, text)
+        if not match:
+            return _Line(text)
+        tag, relation, target = match[1], match[2], _unescaped(match[3])
+        links = {"is_a": (term, target), "intersection_of": (term, target), "union_of": (target, term)}
+        return _Line(text, tag, target, links.get(tag) if term and not relation else None)
+
+    def goes(self, pruning: Pruning) -> bool:
+        return self.target in pruning.gone or bool(self.link and pruning.drops(*self.link))
+
+
+def _prune(document: Document, pruning: Pruning, out: Path) -> bytes:
+    stanzas = _Stanzas(document.open().decoded())
+    present: set[Pair] = set()
+    undefined = []
+    for number, term in enumerate(stanzas.terms):
+        lines = [] if term in pruning.gone else [_Line.of(one, term) for one in stanzas.texts[number].splitlines(True)]
+        broken = {line.tag for line in lines if line.tag in _DEFINING and line.goes(pruning)}
+        if broken:
+            undefined.append(term)
+        kept = [line for line in lines if not (line.goes(pruning) or line.tag in broken)]
+        stanzas.texts[number] = "".join(line.text for line in kept)
+        present.update(line.link for line in kept if line.link)
+    pruning.warn_of_definitions(undefined)
+    lacking = pruning.lacking(present).items()
+    return stanzas.with_lines({low: [f"is_a: {stanzas.written_id(one)}" for one in highs] for low, highs in lacking})
+
+
+FORMAT = Format(
+    "OBO", _recognises, _read, endings=(".obo",), write=_write, own_endings=(".obo",), amend=_amend, prune=_prune
+)

@@ -1,5 +1,6 @@
 """OBO graph JSON: lists of nodes and of edges."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,14 @@ from gpu_transit.files.preview import Preview
 from gpu_transit.files.write import opened_for_writing
 from gpu_transit.taxonomy.concepts import Concept, tidied
 from gpu_transit.taxonomy.formats.format import Document, Format
+from gpu_transit.taxonomy.formats.json_records import containers
+from gpu_transit.taxonomy.formats.pruning import Pair, Pruning
 from gpu_transit.taxonomy.formats.rdf.vocabulary import OURS
 from gpu_transit.taxonomy.hierarchy import OTHER_LINK, Builder, Hierarchy
 from gpu_transit.taxonomy.outline import Link, Outline, identifier
 from gpu_transit.taxonomy.relations import Meaning, meaning_of
+
+_DEFINITIONS = "logicalDefinitionAxioms"
 
 
 class _Value(msgspec.Struct):
@@ -126,6 +131,53 @@ def _amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
     stream.write(as_json(value, like=document.open()))
 
 
+def _prune(document: Document, pruning: Pruning, out: Path) -> bytes:
+    value = read_json(document.open())
+    present: set[Pair] = set()
+    undefined = []
+    for graph in value["graphs"]:
+        for key, items in graph.items():
+            if not isinstance(items, list):
+                continue
+            graph[key] = []
+            for item in items:
+                links = list(_links_in(key, item))
+                if not (any(pruning.drops(*link) for link in links) or _names_any(key, item, pruning.gone)):
+                    graph[key].append(item)
+                    present.update(links)
+                elif key == _DEFINITIONS:
+                    undefined.append(item["definedClassId"])
+    pruning.warn_of_definitions(undefined)
+    for low, hypernyms in pruning.lacking(present).items():
+        edges = value["graphs"][0].setdefault("edges", [])
+        edges += ({"sub": low, "pred": "is_a", "obj": high} for high in hypernyms)
+    return as_json(value, like=document.open())
+
+
+def _links_in(key: str, item: Any) -> Iterator[Pair]:
+    """Of an item in a graph's list of that name."""
+    if key == "edges" and meaning_of(item["pred"]) is Meaning.UP:
+        yield item["sub"], item["obj"]
+    elif key == _DEFINITIONS:
+        yield from ((item["definedClassId"], genus) for genus in item.get("genusIds", ()))
+
+
+def _names_any(key: str, item: Any, concepts: set[str]) -> bool:
+    """A node is not removed for a concept that its notes mention."""
+    if key == "nodes":
+        return item["id"] in concepts
+    axiom = {name: part for name, part in item.items() if name != "meta"} if isinstance(item, dict) else [item]
+    parts = (part for found in containers(axiom) for part in (found.values() if isinstance(found, dict) else found))
+    return any(isinstance(part, str) and part in concepts for part in parts)
+
+
 FORMAT = Format(
-    "an OBO graph", _recognises, _read, endings=(".obo.json",), write=_write, own_endings=(".json",), amend=_amend
+    "an OBO graph",
+    _recognises,
+    _read,
+    endings=(".obo.json",),
+    write=_write,
+    own_endings=(".json",),
+    amend=_amend,
+    prune=_prune,
 )

@@ -3,6 +3,7 @@
 from gpu_transit.taxonomy.formats.format import Format
 from gpu_transit.taxonomy.formats.rdf.rdf_amending import amend
 from gpu_transit.taxonomy.formats.rdf.rdf_parsing import SYNTAXES, syntax_of
+from gpu_transit.taxonomy.formats.rdf.rdf_pruning import prune
 from gpu_transit.taxonomy.formats.rdf.rdf_reading import read
 from gpu_transit.taxonomy.formats.rdf.rdf_writing import write
 
@@ -14,4 +15,5 @@ FORMAT = Format(
     write=write,
     own_endings=tuple(ending for ending in SYNTAXES if ending != ".rdfs"),
     amend=amend,
+    prune=prune,
 )

@@ -1,7 +1,7 @@
 """Give an RDF file back with new links. In its own syntax they are added to its text, which stays as it is."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,16 @@ from gpu_transit.files.preview import Preview
 from gpu_transit.files.source import Source
 from gpu_transit.files.write import unpacked_name
 from gpu_transit.taxonomy.formats.format import Document
-from gpu_transit.taxonomy.formats.rdf.rdf_parsing import JSON_LD, SYNTAXES, TRIG, XML, quads, syntax_of, xml_as_utf8
+from gpu_transit.taxonomy.formats.rdf.rdf_parsing import (
+    JSON_LD,
+    N_TRIPLES,
+    SYNTAXES,
+    TRIG,
+    XML,
+    quads,
+    syntax_of,
+    xml_as_utf8,
+)
 from gpu_transit.taxonomy.formats.rdf.rdf_statements import TYPE, Links, Statements
 from gpu_transit.taxonomy.formats.rdf.rdf_writing import CLASSES, ONTOLOGY, THESAURUS, Triples, writable
 from gpu_transit.taxonomy.formats.rdf.vocabulary import OURS, OWL, RDF, RDFS, SKOS, id_of
@@ -22,17 +31,27 @@ from gpu_transit.taxonomy.outline import Outline
 _PREFIXES = {RDF: "rdf", RDFS: "rdfs", OWL: "owl", SKOS: "skos", OURS: "gt"}
 
 
+def syntaxes(document: Document, out: Path) -> tuple[str, str]:
+    """The source's, and the output's. N-Triples is read as TriG, of which it is a part."""
+    syntax = syntax_of(Preview(document.open(), lambda cells, below: False)) or TRIG
+    ending = unpacked_name(out).suffix
+    if not _ends_alike(document, out):
+        return syntax, SYNTAXES[ending]
+    return syntax, N_TRIPLES if syntax == TRIG and ending == ".nt" else syntax
+
+
+def _ends_alike(document: Document, out: Path) -> bool:
+    return unpacked_name(out).suffix == unpacked_name(document.name).suffix
+
+
 def amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
     file = document.open()
-    syntax = syntax_of(Preview(file, lambda cells, below: False)) or TRIG
-    ending = unpacked_name(out).suffix
-    is_same_ending = ending == unpacked_name(document.name).suffix
-    wanted = syntax if is_same_ending else SYNTAXES[ending]
+    syntax, wanted = syntaxes(document, out)
     prefixes: dict[str, str] = {}
     said = Statements(quads(file, syntax, document.address, prefixes))
     added = list(_new_triples(said, new, wanted))
 
-    if wanted != syntax or not (is_same_ending or syntax in (XML, JSON_LD)):
+    if not (_ends_alike(document, out) or (wanted == syntax and syntax in (XML, JSON_LD))):
         _convert(document, syntax, added, wanted, prefixes, stream)
     elif syntax == XML:
         stream.write(_in_xml(file, added, document.address))
@@ -131,6 +150,14 @@ def _convert(
 ) -> None:
     import pyoxigraph as ox
 
+    own = quads(document.open(), syntax, document.address)
+    prefixes = {prefix: space for space, prefix in _PREFIXES.items() if space not in prefixes.values()} | prefixes
+    serialise(document, chain(own, (ox.Quad(*triple) for triple in added)), wanted, prefixes, stream)
+
+
+def serialise(document: Document, said: Iterable[Any], wanted: str, prefixes: dict[str, str], stream: Any) -> None:
+    import pyoxigraph as ox
+
     target = ox.RdfFormat.from_extension(wanted)
     assert target
 
@@ -142,6 +169,4 @@ def _convert(
             return ox.Quad(quad.subject, quad.predicate, ox.Literal(text, language=value.language))
         return quad
 
-    own = map(held, quads(document.open(), syntax, document.address))
-    prefixes = {prefix: space for space, prefix in _PREFIXES.items() if space not in prefixes.values()} | prefixes
-    ox.serialize(chain(own, (ox.Quad(*triple) for triple in added)), stream, target, prefixes=prefixes)
+    ox.serialize(map(held, said), stream, target, prefixes=prefixes)

@@ -15,10 +15,11 @@ XML = "rdf"
 JSON_LD = "jsonld"
 TURTLE = "ttl"
 TRIG = "trig"
+N_TRIPLES = "nt"
 N_QUADS = "nq"
 SYNTAXES = {
     ".ttl": TURTLE,
-    ".nt": "nt",
+    ".nt": N_TRIPLES,
     ".rdf": XML,
     ".jsonld": JSON_LD,
     ".trig": TRIG,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from gpu_transit.taxonomy.concepts import ending_of
+from gpu_transit.taxonomy.formats.pruning import Pair
 from gpu_transit.taxonomy.formats.rdf.vocabulary import (
     AXIOM_PARTS,
     OBO_DEFINITION,
@@ -18,7 +19,10 @@ from gpu_transit.taxonomy.formats.rdf.vocabulary import (
     STATEMENT_PARTS,
 )
 
-Pair = tuple[str, str]
+Statement = tuple[str, str, str]
+"""The names of its subject, predicate and object."""
+Made = tuple[Statement, Pair]
+"""A link, after the statement without which it would not be made."""
 
 LABELS = SKOS + "prefLabel", SKOS_XL + "literalForm", RDFS + "label"
 SYNONYMS = SKOS + "altLabel", OBO_IN_OWL + "hasExactSynonym"
@@ -32,6 +36,7 @@ _TEXTS = {*_LINKS, *LABELS, *SYNONYMS, *DEFINITIONS, OWL + "deprecated", OURS + 
 _WIKIDATA = "http://www.wikidata.org/prop/direct/"
 _BUILT_IN = OWL, RDF, RDFS, SKOS, OBO_IN_OWL
 _BLANK = "_:"
+_EQUAL = OWL + "equivalentClass"
 
 
 class Text(NamedTuple):
@@ -44,10 +49,7 @@ class Statements:
     """By their predicates."""
 
     def __init__(self, quads: Iterable[Any]) -> None:
-        from pyoxigraph import Literal, NamedNode
-
-        def name(node: Any) -> str:
-            return node.value if type(node) is NamedNode else str(node) if str(node).startswith(_BLANK) else f"_:{node}"
+        from pyoxigraph import Literal
 
         self.links: defaultdict[str, list[Pair]] = defaultdict(list)
         self.texts: defaultdict[str, list[Text]] = defaultdict(list)
@@ -55,9 +57,9 @@ class Statements:
             predicate = quad.predicate.value
             value = quad.object
             if type(value) is not Literal:
-                self.links[predicate].append((name(quad.subject), name(value)))
+                self.links[predicate].append((name_of(quad.subject), name_of(value)))
             elif predicate in _TEXTS:
-                self.texts[predicate].append(Text(name(quad.subject), value.value, value.language or ""))
+                self.texts[predicate].append(Text(name_of(quad.subject), value.value, value.language or ""))
 
     def of_type(self, *classes: str) -> list[str]:
         return [member for member, kind in self.links[TYPE] if kind in classes]
@@ -79,22 +81,23 @@ class Links:
         self._used = {TYPE, *STATEMENT_PARTS, *AXIOM_PARTS}
         self.left_out = Counter[str]()
 
-        partitive = set(self._both_ways("Partitive"))
-        broader = [link for kind in ("", "Generic", "Instantial") for link in self._both_ways(kind)]
+        partitive = {link for _, link in self._both_ways("Partitive")}
+        broader = [made for kind in ("", "Generic", "Instantial") for made in self._both_ways(kind)]
         self.is_thesaurus = bool(broader)
         subclasses = list(self._subclasses())
-        classes = set() if broader else {end for link in subclasses for end in link}
-        members = [link for link in said.links[TYPE] if link[1] in classes] + self._take(_WIKIDATA + "P31")
-        self.individuals = {member for member, _ in members} - classes
+        classes = set() if broader else {end for _, link in subclasses for end in link}
+        members = [made for made in self._upward(TYPE) if made[1][1] in classes] + self._upward(_WIKIDATA + "P31")
+        self.individuals = {member for _, (member, _) in members} - classes
 
-        found = dict.fromkeys([*broader, *subclasses, *members])
+        self.made = [*broader, *subclasses, *members]
+        found = dict.fromkeys(link for _, link in self.made)
         self.stated = [link for link in found if all(map(is_concept, link)) and link not in partitive]
         self.left_out["link to a restriction or a built-in class"] = sum(
-            not all(map(is_concept, link)) for link in dict.fromkeys([*broader, *subclasses])
+            not all(map(is_concept, link)) for link in {link for _, link in (*broader, *subclasses)}
         )
         self.left_out["link to a text, not to a concept"] = sum(len(said.texts[link]) for link in _LINKS)
         self.partitive = len(partitive)
-        self.transitive = set(self._both_ways("Transitive")) - set(self.stated)
+        self.transitive = {link for _, link in self._both_ways("Transitive")} - set(self.stated)
 
     def count_others(self, concepts: set[str]) -> int:
         """The links that make no edge: between those concepts, or to a match elsewhere."""
@@ -111,29 +114,33 @@ class Links:
         self._used.add(predicate)
         return self._said.links[predicate]
 
-    def _both_ways(self, kind: str) -> Iterator[Pair]:
+    def _upward(self, predicate: str) -> list[Made]:
+        return [((low, predicate, high), (low, high)) for low, high in self._take(predicate)]
+
+    def _both_ways(self, kind: str) -> Iterator[Made]:
         """SKOS's own, or those of ISO 25964 in any namespace."""
         for predicate in list(self._said.links):
             if kind or predicate.startswith(SKOS):
                 if ending_of(predicate) == f"broader{kind}":
-                    yield from self._take(predicate)
+                    yield from self._upward(predicate)
                 elif ending_of(predicate) == f"narrower{kind}":
-                    yield from ((low, high) for high, low in self._take(predicate))
+                    yield from ((statement, link[::-1]) for statement, link in self._upward(predicate))
 
-    def _subclasses(self) -> Iterator[Pair]:
+    def _subclasses(self) -> Iterator[Made]:
         """A class is under each part of an intersection that it equals or is under, and over each part of a union."""
-        unions = dict(self._take(OWL + "unionOf") + self._take(OWL + "disjointUnionOf"))
-        self._used.add(OWL + "intersectionOf")
-        equal = self._said.links[OWL + "equivalentClass"]
-        defined = [(one, other) for pair in equal for one, other in (pair, pair[::-1]) if other.startswith(_BLANK)]
-        defined += [(one, one) for one in (*self._intersections, *unions) if is_concept(one)]
-        for low, high in (*self._take(SUBCLASS), *self._take(_WIKIDATA + "P279")):
-            yield from ((low, part) for part in (self._parts(high) if high.startswith(_BLANK) else [high]))
-        for named, expression in defined:
+        united = self._upward(OWL + "unionOf") + self._upward(OWL + "disjointUnionOf")
+        unions = dict(pair for _, pair in united)
+        equal = [((one, _EQUAL, other), (one, other)) for one, other in self._said.links[_EQUAL]]
+        defined = [(statement, ends) for statement, pair in equal for ends in (pair, pair[::-1]) if is_blank(ends[1])]
+        listed = self._upward(OWL + "intersectionOf") + united
+        defined += [(statement, (one, one)) for statement, (one, _) in listed if is_concept(one)]
+        for statement, (low, high) in (*self._upward(SUBCLASS), *self._upward(_WIKIDATA + "P279")):
+            yield from ((statement, (low, part)) for part in (self._parts(high) if is_blank(high) else [high]))
+        for statement, (named, expression) in defined:
             if expression in unions:
-                yield from ((part, named) for part in self._items(unions[expression]))
+                yield from ((statement, (part, named)) for part in self._items(unions[expression]))
             else:
-                yield from ((named, part) for part in self._parts(expression))
+                yield from ((statement, (named, part)) for part in self._parts(expression))
 
     def _parts(self, expression: str) -> list[str]:
         """Of an intersection, and of those within it. Anything else is its own only part."""
@@ -155,6 +162,18 @@ class Links:
             items[cell] = self._first[cell]
             cell = self._rest.get(cell, "")
         return list(items.values())
+
+
+def name_of(node: Any) -> str:
+    """Whatever has no IRI is named as a blank node is."""
+    if type(node).__name__ == "NamedNode":  # told without importing Oxigraph for each
+        return node.value
+    text = str(node)
+    return text if is_blank(text) else _BLANK + text
+
+
+def is_blank(node: str) -> bool:
+    return node.startswith(_BLANK)
 
 
 def is_concept(node: str) -> bool:

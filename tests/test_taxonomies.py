@@ -15,6 +15,7 @@ from gpu_transit.files.term_lists import read_terms
 from gpu_transit.files.write import write_all
 from gpu_transit.taxonomy.curation import is_cleaned
 from gpu_transit.taxonomy.finding import find_typed, known_term
+from gpu_transit.taxonomy.marks import BASES
 from gpu_transit.taxonomy.synonyms import synonyms_of
 
 CASES = Path(__file__).with_name("cases")
@@ -370,6 +371,7 @@ def test_what_clean_wrote_is_recognised(tmp_path, ending, has_ids):
     assert {name: column.tolist() for name, column in graph.evidence.items()} == {
         "score": [1, 0.5, 0.75],
         "stated": [0, 12, 0],
+        "basis": [0, 0, BASES.index("inferred")],
     }
     assert synonyms(graph) == {("hound", "dog"), ("cur", "dog"), ("beast", "animal")}
     assert (bool(graph.concepts), graph.origin.left_out, graph.origin.note) == (has_ids, {}, "")

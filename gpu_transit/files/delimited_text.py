@@ -26,7 +26,7 @@ def without_spreadsheet_quotes(cells: pa.Array) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(cells, _QUOTED_BY_A_SPREADSHEET), unquoted, cells)
 
 
-def _safe_from_unquoting(cells: pa.Array) -> pa.Array:
+def safe_from_unquoting(cells: pa.Array) -> pa.Array:
     """Text that the reader would take for such a cell is quoted in earnest."""
     if not pc.any(pc.starts_with(cells, '"')).as_py():
         return cells
@@ -49,7 +49,7 @@ def write_tsv(stream: Any, schema: pa.Schema) -> Iterator[Append]:
 
 def tsv_lines(batch: pa.RecordBatch) -> pa.Buffer:
     columns = [pc.fill_null(column.cast(pa.string()), "") for column in _nested_as_json(batch).columns]
-    columns = list(map(_safe_from_unquoting, columns))
+    columns = list(map(safe_from_unquoting, columns))
     text = _join_lines(columns)
     separators = np.count_nonzero(np.frombuffer(text, np.uint8) <= ord("\r"))
     if separators == len(columns) * len(batch):  # so no cell holds one

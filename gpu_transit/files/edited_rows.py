@@ -1,6 +1,7 @@
-"""Give a table's file back as it was, but for some rows that change, go or are copied."""
+"""Give a table's file back as it was, but for some rows that change, go, are copied or are new."""
 
 import io
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +9,7 @@ import pyarrow as pa
 
 from gpu_transit.files import formulas, workbook
 from gpu_transit.files.added_column import encoded_like, joined, lines_of, opened_sheet, write_like
+from gpu_transit.files.delimited_text import safe_from_unquoting
 from gpu_transit.files.layout import Layout
 from gpu_transit.files.preview import Preview
 from gpu_transit.files.sheet import Sheet
@@ -16,6 +18,13 @@ Cells = dict[int, str]
 """By column. The items of a list are joined by bars."""
 RowEdits = dict[int, list[Cells]]
 """For a row, those that take its place: none, one or more, each by the cells in which it differs."""
+NewRows = dict[int, list[Cells]]
+"""For a row, those that are to follow it, each by the cells that it fills."""
+
+
+def with_rows(preview: Preview, sheet: Sheet, rows: NewRows) -> bytes:
+    blank = dict.fromkeys(range(sheet.table.num_columns), "")
+    return with_edits(preview, sheet, {row: [{}, *(blank | cells for cells in new)] for row, new in rows.items()})
 
 
 def with_edits(preview: Preview, sheet: Sheet, edits: RowEdits) -> bytes:
@@ -70,12 +79,15 @@ def _as_text(preview: Preview, layout: Layout, edits: RowEdits) -> bytes:
 def _changed(cells: list[str], changes: Cells, layout: Layout) -> list[str]:
     if layout.guards_formulas:
         changes = dict(zip(changes, formulas.guarded_names(list(changes.values())), strict=True))
+    elif layout.delimiter == "\t" and not layout.quoted:
+        changes = dict(zip(changes, safe_from_unquoting(pa.array(changes.values())).to_pylist(), strict=True))
     return [changes.get(column, cell) for column, cell in enumerate(cells)]
 
 
 def _as_workbook(preview: Preview, layout: Layout, edits: RowEdits) -> bytes:
     """A copy of a row goes to the end."""
     book, sheet = opened_sheet(preview)
+    numeric = {cell.column - 1 for row in sheet.iter_rows() for cell in row if type(cell.value) is int}
     deleted = set()
     for line, _, versions in _edited(lines_of(preview), layout, edits):
         if not versions:
@@ -86,9 +98,16 @@ def _as_workbook(preview: Preview, layout: Layout, edits: RowEdits) -> bytes:
             places.append(sheet.max_row)
         for place, changes in zip(places, versions, strict=False):
             for column, text in changes.items():
-                workbook.fill(sheet.cell(place, column + 1), text or None)
+                workbook.fill(
+                    sheet.cell(place, column + 1), number_or_text(text) if column in numeric else text or None
+                )
     _delete_rows(sheet, deleted)
     return workbook.saved(book)
+
+
+def number_or_text(text: str) -> int | str | None:
+    """For a place among whole numbers. It is a number only if that is spelled the same."""
+    return int(text) if re.fullmatch("0|-?[1-9][0-9]{0,17}", text) else text or None
 
 
 def _delete_rows(sheet: Any, deleted: set[int]) -> None:

@@ -18,6 +18,8 @@ DETAILS = {
     "definition": ["definition", "def", "description", "gloss", "scope note"],
     "synonyms": ["synonym", "alias", "aliases", "alt label", "alternative label", "alternative name"],
 }
+FURTHER_PARENT = "further parent "
+"""With a number, the role of a column such as `parent 2`."""
 SYNONYM_COLUMNS = "hyponym_synonyms", "hypernym_synonyms"
 RELATION_NAMES = ["relation", "rel", "predicate", "pred", "property", "relationship", "p"]
 RELATION_NAMES += [f"{name} {word}" for name in ("relation", "relationship", "rel") for word in ("type", "name")]

@@ -57,6 +57,11 @@ def joined_synonyms(synonyms: Iterable[str]) -> str:
     return SYNONYM_SEPARATOR.join(dict.fromkeys(filter(None, map(tidied, synonyms))))
 
 
+def is_integer(text: str) -> bool:
+    """Of 64 bits."""
+    return bool(re.fullmatch(r"-?[0-9]{1,18}", text))
+
+
 def is_iri(text: str) -> bool:
     return bool(re.match(r"[a-z][\w+.-]*://|urn:", text, re.IGNORECASE))
 

@@ -23,7 +23,7 @@ def kind_of(graph: Taxonomy, asked: bool | None, is_mined_format: bool) -> Assum
     edges = len(graph.count)
     if asked is not None:
         return Assumption(asked, "as you asked")
-    if _has_findings(graph):
+    if has_findings(graph):
         return Assumption(True, "as `clean` wrote it")
     if is_mined_format or graph.pattern_evidence:
         return Assumption(False, "by its format")
@@ -45,10 +45,10 @@ def is_vouched_for(graph: Taxonomy) -> bool:
 
 def is_cleaned(graph: Taxonomy) -> bool:
     """Whether `clean` wrote it, and the user has not asked to doubt it. Its `evidence` has `score` and `stated`."""
-    return graph.is_curated and _has_findings(graph)
+    return graph.is_curated and has_findings(graph)
 
 
-def _has_findings(graph: Taxonomy) -> bool:
+def has_findings(graph: Taxonomy) -> bool:
     return FINDINGS.keys() <= graph.evidence.keys()
 
 

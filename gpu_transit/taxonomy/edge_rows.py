@@ -1,5 +1,6 @@
 """The rows of a taxonomy file: normalised terms and checked counts. It needs no torch, so it can start first."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -56,6 +57,8 @@ class EdgeRows:
     """The columns of `extract` or of `clean`, if the table has them."""
     concepts: Concepts | None = None
     """One for each of `terms`, if the source has ids."""
+    retired: Collection[str] = ()
+    """The source's other ids."""
     document: Document | None = None
     synonyms: TermSynonyms | None = None
     """If the source has no ids."""
@@ -142,7 +145,7 @@ def _of_hierarchy(hierarchy: Hierarchy, reading: Reading, request: Request) -> E
             )
     concepts, terms = with_terms(hierarchy.concepts, request.keep_case)
     rows = EdgeRows(hierarchy.name, split(terms), hierarchy.counts, reading, hierarchy.ends)
-    return replace(rows, left_out=hierarchy.left_out, concepts=concepts)
+    return replace(rows, left_out=hierarchy.left_out, concepts=concepts, retired=hierarchy.retired)
 
 
 def check_size(name: str, rows: int) -> None:

@@ -1,7 +1,7 @@
 """Concepts with ids and the links between them, as a reader hands them over."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -27,6 +27,8 @@ class Hierarchy:
     counts: np.ndarray | None = None
     """[links] None if the source has none. A link then counts 1, however often it is stated."""
     left_out: dict[str, int] = field(default_factory=dict)
+    retired: Collection[str] = ()
+    """The ids that the source has and `concepts` lacks, such as deprecated ones."""
 
     def as_table(self) -> pa.Table:
         """For a file of pairs to ask about."""
@@ -80,7 +82,7 @@ class Builder:
         row = {one: number for number, one in enumerate(ids)}
         ends = np.array([[row[end] for end in side] for side in zip(*links, strict=True)], np.int32)
         counts = np.array(list(links.values()), float)
-        return Hierarchy(self._name, {"id": self._strings(ids), **concepts}, ends, counts, left_out)
+        return Hierarchy(self._name, {"id": self._strings(ids), **concepts}, ends, counts, left_out, self._deprecated)
 
     def _number(self, count: str) -> float:
         try:

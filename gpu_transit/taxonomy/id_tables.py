@@ -9,7 +9,7 @@ from gpu_transit.events import log
 from gpu_transit.files.numbers import SAMPLE_ROWS
 from gpu_transit.files.sheet import Sheet
 from gpu_transit.lexicon.terms import look_up_unsorted
-from gpu_transit.taxonomy.columns import Roles, find_roles, further_parents, in_plain_words
+from gpu_transit.taxonomy.columns import FURTHER_PARENT, Roles, find_roles, further_parents, in_plain_words
 from gpu_transit.taxonomy.concepts import Concepts, is_iri
 from gpu_transit.taxonomy.formats.format import ENDS
 from gpu_transit.taxonomy.hierarchy import INFERRED, OTHER_RELATION, Hierarchy
@@ -22,7 +22,6 @@ from gpu_transit.threads import map_chunks, split
 from gpu_transit.wording import counted
 
 _NO_PARENT = pa.array(["", "0", "-1", "null", "NULL", "None", "nan", "NaN", "NA", "N/A", "-", "\\N"])
-_FURTHER = "further parent "
 _SAMPLE = 1000  # parents
 _FIELDS = {"hyponym": "name", "hypernym": "name", "synonyms": "synonyms", "definition": "definition"}
 
@@ -45,7 +44,7 @@ def settle_ids(sheet: Sheet, roles: Roles, marks: Marks, has_names_file: bool) -
         roles |= {f"{end}_id": roles.pop(end) for end in ENDS}
     if f"{high}_id" in roles:
         further = further_parents(sheet.table.column_names, roles)
-        roles |= {f"{_FURTHER}{number}": column for number, column in enumerate(further)}
+        roles |= {f"{FURTHER_PARENT}{number}": column for number, column in enumerate(further)}
     if _is_of_concepts(roles):  # whose counts are of something else, such as products
         roles.pop("count", None)
     return roles
@@ -77,7 +76,7 @@ def _terms_are_ids(sheet: Sheet, roles: Roles, marks: Marks) -> bool:
 def read_id_table(sheet: Sheet, roles: Roles, marks: Marks, counts: np.ndarray | None) -> tuple[Hierarchy, np.ndarray]:
     """Also returns the row of each edge."""
     low, high = (_ids(sheet, roles[f"{end}_id"]) for end in ENDS)
-    for further in (_ids(sheet, column) for role, column in roles.items() if role.startswith(_FURTHER)):
+    for further in (_ids(sheet, column) for role, column in roles.items() if role.startswith(FURTHER_PARENT)):
         high = pc.utf8_trim(pc.binary_join_element_wise(high, further, "|"), "|")
     size = len(low)
     is_link = marks.kept(size)
@@ -117,11 +116,12 @@ def read_id_table(sheet: Sheet, roles: Roles, marks: Marks, counts: np.ndarray |
     is_used[ends] = True
     is_used[own[is_link & ~is_nothing[own]]] = True
     concepts.setdefault("name", pa.repeat("", len(ids)))
+    retired = ids.filter(~is_used).to_pylist()
     if not is_used.all():
         concepts = {field: column.filter(is_used) for field, column in concepts.items()}
         ends = (is_used.cumsum(dtype=np.int32) - 1)[ends]
     left_out = {reason: number for reason, number in left_out.items() if number}
-    return Hierarchy(sheet.name, concepts, ends, None if counts is None else counts[rows], left_out), rows
+    return Hierarchy(sheet.name, concepts, ends, None if counts is None else counts[rows], left_out, retired), rows
 
 
 def _check_repeated_ids(sheet: Sheet, roles: Roles, own: np.ndarray, parent: np.ndarray, concepts: Concepts) -> None:

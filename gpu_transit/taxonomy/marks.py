@@ -22,7 +22,8 @@ FINDINGS = {"score": "amax", "stated": "amax", "basis": "amax"}
 BASES = "stated", "head noun", "inferred", "wordnet", "labelled"
 
 INFERRED_ANCESTORS = "inferred_ancestors"
-_OUR_NAMES = ["inferred", "via", "broad", "drawn_from", "obsolete", "basis", INFERRED_ANCESTORS]
+PLACED = "placed"
+_OUR_NAMES = ["inferred", "via", "broad", "drawn_from", "obsolete", "basis", INFERRED_ANCESTORS, PLACED]
 OUR_COLUMNS = frozenset(map(in_plain_words, [*_OUR_NAMES, *EVIDENCE, *SYNONYM_COLUMNS]))
 """Those that say something of a row, and hold no edges."""
 VERDICTS = {

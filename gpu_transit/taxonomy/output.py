@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
 
 from gpu_transit.errors import InputError
@@ -12,11 +13,11 @@ from gpu_transit.files.source import PathLike
 from gpu_transit.files.write import USUAL_ENDINGS, check_ending, opened_for_writing, unpacked_name, write_all
 from gpu_transit.lexicon.terms import look_up_unsorted
 from gpu_transit.taxonomy.concepts import Concept
-from gpu_transit.taxonomy.edge_rows import read_edge_rows
+from gpu_transit.taxonomy.edge_rows import EdgeRows, read_edge_rows
 from gpu_transit.taxonomy.formats import FORMATS
 from gpu_transit.taxonomy.formats.format import ID_COLUMNS, Document, Format
 from gpu_transit.taxonomy.formats.pruning import Pair, Pruning
-from gpu_transit.taxonomy.outline import CONCEPT_COLUMNS, Outline
+from gpu_transit.taxonomy.outline import CONCEPT_COLUMNS, Link, Outline
 
 if TYPE_CHECKING:
     from gpu_transit.taxonomy.graph import Taxonomy
@@ -91,18 +92,54 @@ def give_back_pruned(document: Document, own: Format, pruning: Pruning, path: Pa
             return False
     else:
         return False
-    with opened_for_writing(path) as stream:
-        stream.write(content)
+    _write_bytes(content, path)
     return True
 
 
-def _links_in(document: Document) -> set[Pair]:
+def give_back_grown(graph: "Taxonomy", own: Format, new: list[Link], path: PathLike) -> bool:
+    """Returns whether it could. Nothing is written that would be read with other links than the old and the new."""
+    assert own.grow
+    assert graph.document
+    document = graph.document
+    if not new and _ending(path) == _ending(document.name):
+        content = document.open().content()
+    else:
+        content = own.grow(document, new, Path(path))
+        if _links_in(document._replace(content=content)) != links_of(graph) | {
+            (one.low.id, one.high.id) for one in new
+        }:
+            log.warning(f"{document.name} could not be edited so as to hold the new concepts.")
+            return False
+    _write_bytes(content, path)
+    return True
+
+
+def tell_of_rebuilding(path: PathLike) -> None:
+    log.info(f"Of the source, {path} has only the ids, names, synonyms, definitions and parents.")
+
+
+def _write_bytes(content: bytes, path: PathLike) -> None:
+    with opened_for_writing(path) as stream:
+        stream.write(content)
+
+
+def read_again(document: Document) -> EdgeRows | None:
+    """None if it cannot be."""
     try:
         with quiet():
-            rows = read_edge_rows(document.open(), document.request())
+            return read_edge_rows(document.open(), document.request())
     except InputError:
-        return set()
-    if not rows.concepts or rows.ends is None:
+        return None
+
+
+def links_of(graph: "Taxonomy") -> set[Pair]:
+    hyponyms, hypernyms = (graph.detail("id", end).to_pylist() for end in (graph.hyponym, graph.hypernym))
+    return set(zip(hyponyms, hypernyms, strict=True))
+
+
+def _links_in(document: Document) -> set[Pair]:
+    rows = read_again(document)
+    if rows is None or not rows.concepts or rows.ends is None:
         return set()
     hyponyms, hypernyms = (rows.concepts["id"].take(end).to_pylist() for end in rows.ends)
     return {(low, high) for low, high in zip(hyponyms, hypernyms, strict=True) if low != high}
@@ -119,9 +156,13 @@ def lone_concepts(graph: "Taxonomy") -> list[Concept]:
     if not graph.concepts:
         return []
     is_lone = (graph.up.lengths() + graph.down.lengths() == 0).cpu().numpy()
-    return [Concept(**record) for record in _records(graph).filter(is_lone).to_pylist()]
+    return concepts_at(graph, np.flatnonzero(is_lone))
+
+
+def concepts_at(graph: "Taxonomy", numbers: np.ndarray) -> list[Concept]:
+    return [Concept(**record) for record in _records(graph).take(numbers).to_pylist()]
 
 
 def _records(graph: "Taxonomy") -> pa.StructArray:
-    columns = {"term": graph.terms, **(graph.concepts or {})}
+    columns = {"term": graph.terms, "name": graph.terms, **(graph.concepts or {})}
     return pa.StructArray.from_arrays(list(columns.values()), list(columns))

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from gpu_transit.compute.rows import take, where
-from gpu_transit.events import log
 from gpu_transit.files.source import PathLike
 from gpu_transit.tasks.clean.cleaning import Cleaning
 from gpu_transit.tasks.clean.draft import Basis, Draft, Fate
@@ -17,7 +16,14 @@ from gpu_transit.taxonomy.concepts import Concept
 from gpu_transit.taxonomy.finding import known_term
 from gpu_transit.taxonomy.formats.pruning import Pruning
 from gpu_transit.taxonomy.outline import CONCEPT_COLUMNS, Outline
-from gpu_transit.taxonomy.output import format_for, give_back_pruned, own_format, write_edges
+from gpu_transit.taxonomy.output import (
+    format_for,
+    give_back_pruned,
+    links_of,
+    own_format,
+    tell_of_rebuilding,
+    write_edges,
+)
 
 
 def summed_up(draft: Draft, tables: Tables) -> Cleaning:
@@ -50,7 +56,7 @@ def write_hierarchy(draft: Draft, tables: Tables, edges: pa.Table, out: PathLike
         write_edges([edges], out)
         return
     if own:
-        log.info(f"Of the source, {out} has only the ids, names, synonyms, definitions and parents.")
+        tell_of_rebuilding(out)
     records = map(tables.nodes.records, draft.ends(tables.links))
     links = pa.table({**dict(zip(CONCEPT_COLUMNS, records, strict=True)), "count": pa.repeat(1, len(edges))})
     has_parent, has_child = _are_linked(draft, tables.links)
@@ -66,7 +72,7 @@ def _pruning(draft: Draft, tables: Tables, roots: Sequence[str]) -> Pruning:
     def ids(terms: Tensor) -> list[str]:
         return graph.detail("id", terms).to_pylist()
 
-    before = set(zip(ids(graph.hyponym), ids(graph.hypernym), strict=True))
+    before = links_of(graph)
     after = set(zip(*map(ids, draft.ends(tables.links)), strict=True))
     if not roots:
         return Pruning(before, after, gone=set())

@@ -10,7 +10,7 @@ from gpu_transit.files.sheet import SheetParts
 from gpu_transit.files.source import Source
 from gpu_transit.taxonomy.formats.pruning import Pruning
 from gpu_transit.taxonomy.hierarchy import Hierarchy
-from gpu_transit.taxonomy.outline import Outline
+from gpu_transit.taxonomy.outline import Link, Outline
 from gpu_transit.taxonomy.request import Request
 
 ENDS = "hyponym", "hypernym"
@@ -63,3 +63,5 @@ class Format:
     """Writes a source to a stream, with nothing changed but for the new links."""
     prune: Callable[[Document, Pruning, Path], bytes] | None = None
     """A source for that output, with nothing changed but for what `clean` removed or labels added."""
+    grow: Callable[[Document, list[Link], Path], bytes] | None = None
+    """The same, with nothing changed but for a new concept at the low end of each link."""

@@ -7,17 +7,21 @@ from typing import Any
 import pyarrow as pa
 
 from gpu_transit.errors import InputError
+from gpu_transit.files.edited_rows import Cells, number_or_text
 from gpu_transit.files.json_documents import as_json, read_json
 from gpu_transit.files.preview import Preview
 from gpu_transit.files.sheet import Sheet, SheetParts
 from gpu_transit.files.write import opened_for_writing
-from gpu_transit.taxonomy.columns import gives_edges, header_roles
+from gpu_transit.taxonomy.columns import gives_edges, has_both_ends, header_roles
 from gpu_transit.taxonomy.formats.format import Document, Format
-from gpu_transit.taxonomy.formats.parent_rows import row_edits
+from gpu_transit.taxonomy.formats.levels import level_rows
+from gpu_transit.taxonomy.formats.own_table import roles_in
+from gpu_transit.taxonomy.formats.parent_rows import child_rows, row_edits
 from gpu_transit.taxonomy.formats.parents import ancestors_of, inferred_ancestors
+from gpu_transit.taxonomy.formats.paths import path_rows
 from gpu_transit.taxonomy.formats.pruning import Pruning
 from gpu_transit.taxonomy.marks import INFERRED_ANCESTORS
-from gpu_transit.taxonomy.outline import Entry, Outline, identifier
+from gpu_transit.taxonomy.outline import Entry, Link, Outline, identifier
 
 Record = dict[str, Any]
 
@@ -157,9 +161,46 @@ def _prune(document: Document, pruning: Pruning, out: Path) -> bytes:
         changes = [{key: cell(text, record.get(key)) for key, text in cells.items()} for cells in named]
         copies[id(record)] = [record, *(record | change for change in changes[1:])] if changes else []
         record |= changes[0] if changes else {}
+    _splice(value, copies)
+    return as_json(value, like=document.open())
+
+
+def _splice(value: Any, copies: dict[int, list[Record]]) -> None:
+    """`copies` are the records that take the place of one, by its identity."""
     for found in list(containers(value)):
         if isinstance(found, list):
             found[:] = [copy for item in found for copy in copies.get(id(item), [item])]
+
+
+def examples_in(records: list[Record]) -> Record:
+    """For each key, the first value that is not empty."""
+    return {key: value for record in reversed(records) for key, value in record.items() if as_text(value)}
+
+
+def shaped_like(example: Any, text: str) -> Any:
+    """The inverse of `as_text`."""
+    if isinstance(example, list):
+        return [shaped_like(example[0], text)]
+    if isinstance(example, dict):
+        key = "id" if "id" in example else "en"
+        return {key: shaped_like(example.get(key), text)}
+    return number_or_text(text) if isinstance(example, int) else text
+
+
+def _grow(document: Document, new: list[Link], out: Path) -> bytes:
+    value = read_json(document.open())
+    records = _records(value)
+    sheet = Sheet(_as_table(records), document.name)
+    roles = roles_in(sheet, document)
+    make_rows = child_rows if has_both_ends(roles) else path_rows if "path" in roles else level_rows
+    keys = sheet.table.column_names
+    examples = examples_in(records)
+
+    def record(cells: Cells) -> Record:
+        return {keys[at]: shaped_like(examples.get(keys[at]), cells[at]) for at in sorted(cells)}
+
+    rows = make_rows(sheet, roles, new)
+    _splice(value, {id(records[row]): [records[row], *map(record, added)] for row, added in rows.items()})
     return as_json(value, like=document.open())
 
 
@@ -175,4 +216,5 @@ FORMAT = Format(
     own_endings=(".json",),
     amend=_amend,
     prune=_prune,
+    grow=_grow,
 )

@@ -11,14 +11,22 @@ from gpu_transit.files.json_documents import as_json, read_json
 from gpu_transit.files.preview import Preview
 from gpu_transit.files.write import opened_for_writing
 from gpu_transit.taxonomy.columns import DETAILS, find_roles
-from gpu_transit.taxonomy.concepts import tidied
+from gpu_transit.taxonomy.concepts import Concept, tidied
 from gpu_transit.taxonomy.formats.format import Document, Format
-from gpu_transit.taxonomy.formats.json_records import Record, as_text, containers, mark, record_of
+from gpu_transit.taxonomy.formats.json_records import (
+    Record,
+    as_text,
+    containers,
+    examples_in,
+    mark,
+    record_of,
+    shaped_like,
+)
 from gpu_transit.taxonomy.formats.parents import inferred_ancestors
 from gpu_transit.taxonomy.formats.paths import give_back, path_text
 from gpu_transit.taxonomy.hierarchy import INFERRED, Builder, Hierarchy
 from gpu_transit.taxonomy.marks import INFERRED_ANCESTORS
-from gpu_transit.taxonomy.outline import Outline
+from gpu_transit.taxonomy.outline import Link, Outline
 
 MAX_DEPTH = 200
 
@@ -33,12 +41,18 @@ _KEYS = {
 }
 
 
+_Place = tuple[Any, Any]
+"""A list or an object, and a key in it."""
+
+
 class _Node(NamedTuple):
     id: str
     name: str
     parent: str | None
     record: Record
     """Empty if it is only a name."""
+    place: _Place
+    """Of its record or its name; or of its children, if its name is their key."""
 
 
 @cache
@@ -61,27 +75,31 @@ def _has_records(value: Any) -> bool:
 def _nodes(value: Any, left_out: Counter[str]) -> Iterator[_Node]:
     """Each before its children. One without an id has its path for one."""
     has_records = _has_records(value)
-    waiting: list[tuple[Any, str | None, tuple[str, ...]]] = [(value, None, ())]
+    waiting: list[tuple[_Place, str | None, tuple[str, ...]]] = [(([value], 0), None, ())]
     while waiting:
-        found, parent, path = waiting.pop()
+        place, parent, path = waiting.pop()
+        found = place[0][place[1]]
         if isinstance(found, list):
-            waiting += ((item, parent, path) for item in reversed(found))
+            waiting += (((found, index), parent, path) for index in reversed(range(len(found))))
         elif has_records and _is_record(found):
             name = tidied(as_text(_get(found, "name")))
-            node = _Node(as_text(_get(found, "id")).strip() or path_text((*path, name)), name, parent, found)
+            node = _Node(as_text(_get(found, "id")).strip() or path_text((*path, name)), name, parent, found, place)
             yield node
             children = _get(found, "children")
             left_out["list of other records"] += sum(
                 _is_other_list(one) for one in found.values() if one is not children
             )
-            waiting.append((children, node.id, (*path, name)))
+            if children:
+                waiting.append(((found, _roles(tuple(found))["children"]), node.id, (*path, name)))
         elif isinstance(found, dict) and has_records:  # a wrapper, or records by their keys
-            waiting += ((item, parent, path) for item in reversed(found.values()) if isinstance(item, dict | list))
-        elif isinstance(found, dict) or (isinstance(found, str) and parent is not None):
-            for key, children in found.items() if isinstance(found, dict) else [(found, None)]:
+            waiting += (((found, key), parent, path) for key in reversed(found) if isinstance(found[key], dict | list))
+        elif isinstance(found, dict):
+            for key in found:
                 own_path = (*path, tidied(key))
-                yield _Node(path_text(own_path), own_path[-1], parent, {})
-                waiting.append((children, path_text(own_path), own_path))
+                yield _Node(path_text(own_path), own_path[-1], parent, {}, (found, key))
+                waiting.append(((found, key), path_text(own_path), own_path))
+        elif isinstance(found, str) and parent is not None:
+            yield _Node(path_text((*path, tidied(found))), tidied(found), parent, {}, place)
 
 
 def _is_other_list(value: Any) -> bool:
@@ -134,6 +152,51 @@ def _amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
     stream.write(as_json(value, like=document.open()))
 
 
+def _grow(document: Document, new: list[Link], out: Path) -> bytes:
+    value = read_json(document.open())
+    nodes = {node.id: node for node in _nodes(value, Counter())}
+    examples = examples_in([node.record for node in nodes.values()])
+    keys = _roles(tuple(dict.fromkeys(key for node in nodes.values() for key in node.record)))
+    for link in new:
+        place = nodes[link.high.id].place
+        if keys:
+            _add_record(place, link.low, keys, examples)
+        else:
+            _add_name(place, link.low.name)
+    return as_json(value, like=document.open())
+
+
+def _add_record(place: _Place, concept: Concept, keys: dict[str, str], examples: Record) -> None:
+    """`keys` are the file's, by their roles."""
+    keys = {"name": "name", "definition": "definition", **keys}
+    texts = {"id": concept.id, "name": concept.name, "definition": concept.definition}
+    filled = {keys[role]: text for role, text in texts.items() if text and role in keys}
+    record = {key: shaped_like(examples.get(key), text) for key, text in filled.items()}
+    holder, at = place
+    if isinstance(holder[at], str):
+        holder[at] = {keys["name"]: holder[at]}
+    parent = holder[at]
+    key = _roles(tuple(parent)).get("children", keys["children"])
+    children = parent.get(key) or []
+    if isinstance(children, dict) and not _is_record(children):
+        children[concept.id] = record
+    else:
+        parent[key] = [*children, record] if isinstance(children, list) else [children, record]
+
+
+def _add_name(place: _Place, name: str) -> None:
+    holder, at = place
+    if isinstance(holder, list):  # a bare name becomes the key of its children
+        if isinstance(holder[at], str):
+            holder[at] = {holder[at]: []}
+        holder = holder[at]
+        [at] = holder
+    if isinstance(holder[at], list):
+        holder[at].append(name)
+    else:
+        holder[at] = (holder[at] or {}) | {name: {}}
+
+
 FORMAT = Format(
     "nested JSON",
     lambda preview: preview.json is not None,
@@ -143,4 +206,5 @@ FORMAT = Format(
     holds_only_whole=True,
     own_endings=(".json",),
     amend=_amend,
+    grow=_grow,
 )

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,10 +12,10 @@ from gpu_transit.files.write import opened_for_writing
 from gpu_transit.taxonomy.concepts import Concept, tidied
 from gpu_transit.taxonomy.formats.format import Document, Format
 from gpu_transit.taxonomy.formats.pruning import Pair, Pruning
+from gpu_transit.taxonomy.formats.rdf.vocabulary import OBO
 from gpu_transit.taxonomy.hierarchy import OTHER_LINK, Builder, Hierarchy
 from gpu_transit.taxonomy.outline import Entry, Link, Outline, identifier
 
-PURL = "http://purl.obolibrary.org/obo/"
 SOURCE = "gpu-transit"
 
 _OUR_LINE = rf'(?m)^is_a:.*\{{.*source="{SOURCE}".*\n'
@@ -29,7 +29,7 @@ _REFERENCE = rf"\s*({_REFERRING}):[ \t]*(?:({_ID})[ \t]+)?({_ID})"
 def as_iri(identifier: str) -> str:
     """What the OBO Foundry makes of a prefixed id. Empty for any other."""
     match = re.fullmatch(r"([A-Za-z]\w*):(\w[\w.-]*)", identifier, re.ASCII)
-    return f"{PURL}{match[1]}_{match[2]}" if match else ""
+    return f"{OBO}{match[1]}_{match[2]}" if match else ""
 
 
 def _recognises(preview: Preview) -> bool:
@@ -93,7 +93,7 @@ def _id(parsed: Any) -> str:
 
 def _written_id(concept: Concept) -> str:
     text = identifier(concept)
-    if match := re.fullmatch(rf"{PURL}([A-Za-z]+)_(\w+)", text):
+    if match := re.fullmatch(rf"{OBO}([A-Za-z]+)_([\w-]+)", text):
         return f"{match[1]}:{match[2]}"
     if re.fullmatch(r"https?://[\w./#%~-]+|[A-Za-z]\w*:[\w.-]+", text, re.ASCII):
         return text
@@ -115,14 +115,14 @@ def _is_a(link: Link, parent_id: str) -> str:
     return f"is_a: {parent_id}{trailer} ! {link.high.name}"
 
 
-def _stanza(entry: Entry) -> list[str]:
+def _stanza(entry: Entry, written_id: Callable[[Concept], str] = _written_id) -> list[str]:
     concept = entry.concept
     name = re.sub(r'[\\!{}"]', r"\\\g<0>", concept.name)
-    lines = ["", "[Term]", f"id: {_written_id(concept)}", f"name: {name}"]
+    lines = ["", "[Term]", f"id: {written_id(concept)}", f"name: {name}"]
     if concept.definition:
         lines.append(f"def: {_quoted(concept.definition)} []")
     lines += [f"synonym: {_quoted(synonym)} EXACT []" for synonym in concept.all_synonyms()]
-    return lines + [_is_a(link, _written_id(link.high)) for link in (*entry.parents, *entry.inferred)]
+    return lines + [_is_a(link, written_id(link.high)) for link in (*entry.parents, *entry.inferred)]
 
 
 def _write(outline: Outline, out: Path) -> None:
@@ -160,6 +160,15 @@ class _Stanzas:
             texts.append(self._newline.join(["", "[Term]", f"id: {self.written_id(term)}{lines}", ""]))
         return "".join(texts).encode()
 
+    def with_terms(self, entries: list[Entry]) -> bytes:
+        """They follow the last of the file's own, and so come before its relations."""
+        stanzas = (_stanza(entry, lambda concept: self.written_id(concept.id)) for entry in entries)
+        added = "".join(self._newline + line for stanza in stanzas for line in stanza)
+        last = max(number for number, term in enumerate(self.terms) if term)
+        place = sum(map(len, self.texts[:last])) + len(self.texts[last].rstrip("\r\n"))
+        text = "".join(self.texts)
+        return (text[:place] + added + text[place:]).encode()
+
 
 def _unescaped(written: str) -> str:
     return re.sub(r"\\(.)", r"\1", written)
@@ -174,6 +183,10 @@ def _amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
         if entry.inferred
     }
     stream.write(stanzas.with_lines(added))
+
+
+def _grow(document: Document, new: list[Link], out: Path) -> bytes:
+    return _Stanzas(document.open().decoded()).with_terms([Entry(link.low, [link], []) for link in new])
 
 
 class _Line(NamedTuple):
@@ -214,5 +227,13 @@ def _prune(document: Document, pruning: Pruning, out: Path) -> bytes:
 
 
 FORMAT = Format(
-    "OBO", _recognises, _read, endings=(".obo",), write=_write, own_endings=(".obo",), amend=_amend, prune=_prune
+    "OBO",
+    _recognises,
+    _read,
+    endings=(".obo",),
+    write=_write,
+    own_endings=(".obo",),
+    amend=_amend,
+    prune=_prune,
+    grow=_grow,
 )

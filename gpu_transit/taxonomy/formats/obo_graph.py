@@ -131,6 +131,18 @@ def _amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
     stream.write(as_json(value, like=document.open()))
 
 
+def _grow(document: Document, new: list[Link], out: Path) -> bytes:
+    """Each goes into the first graph that has its parent as a node, or else into the first."""
+    value = read_json(document.open())
+    graphs = value["graphs"]
+    homes = {node["id"]: graph for graph in reversed(graphs) for node in graph.get("nodes", ())}
+    for link in new:
+        graph = homes.get(link.high.id, graphs[0])
+        graph.setdefault("nodes", []).append(_node(link.low))
+        graph.setdefault("edges", []).append(_edge(link))
+    return as_json(value, like=document.open())
+
+
 def _prune(document: Document, pruning: Pruning, out: Path) -> bytes:
     value = read_json(document.open())
     present: set[Pair] = set()
@@ -180,4 +192,5 @@ FORMAT = Format(
     own_endings=(".json",),
     amend=_amend,
     prune=_prune,
+    grow=_grow,
 )

@@ -1,16 +1,30 @@
-"""Which rows of a table of ids and parents change when it is pruned, whatever file holds the table."""
+"""Which rows of a table of ids and parents change when it is pruned or grown, whatever file holds the table."""
 
 import re
 from collections import defaultdict
 
-from gpu_transit.events import quiet
-from gpu_transit.files.edited_rows import Cells, RowEdits
+from gpu_transit.files.edited_rows import Cells, NewRows, RowEdits
 from gpu_transit.files.sheet import Sheet
-from gpu_transit.taxonomy.columns import further_parents
+from gpu_transit.taxonomy.columns import FURTHER_PARENT, Roles
 from gpu_transit.taxonomy.formats.format import Document
+from gpu_transit.taxonomy.formats.own_table import cells_of, roles_in
 from gpu_transit.taxonomy.formats.pruning import Pruning
-from gpu_transit.taxonomy.marks import INFERRED_ANCESTORS, read_marks
+from gpu_transit.taxonomy.marks import INFERRED_ANCESTORS
+from gpu_transit.taxonomy.outline import Link
 from gpu_transit.taxonomy.parent_lists import SEPARATORS
+
+
+def child_rows(sheet: Sheet, roles: Roles, new: list[Link]) -> NewRows:
+    """Each follows its last sibling, or else its parent."""
+    if "hyponym" not in roles:
+        return {}
+    ends = (_texts(sheet, roles[role]) for role in ("hyponym_id", "hypernym_id"))
+    last_row = {_id(cell): row for cells in ends for row, cell in enumerate(cells)}
+    rows = defaultdict(list)
+    for link in new:
+        texts = {"hyponym": link.low.name, "hypernym": link.high.name, "hypernym_id": link.high.id}
+        rows[last_row.get(link.high.id, len(sheet.table) - 1)].append(cells_of(link, roles, texts))
+    return rows
 
 
 def row_edits(sheet: Sheet, document: Document, pruning: Pruning) -> RowEdits:
@@ -111,12 +125,5 @@ def _texts(sheet: Sheet, column: int) -> list[str]:
 
 
 def _parent_columns(sheet: Sheet, document: Document) -> list[int]:
-    # These two import the list of formats.
-    from gpu_transit.taxonomy.id_tables import settle_ids
-    from gpu_transit.taxonomy.roles import choose_roles
-
-    with quiet():
-        roles, _ = choose_roles(sheet, None, document.request())
-    further = further_parents(sheet.table.column_names, roles)
-    roles = settle_ids(sheet, roles, read_marks(sheet, roles, None), has_names_file=True)
-    return [roles["hypernym_id"], *further]
+    roles = roles_in(sheet, document)
+    return [roles["hypernym_id"], *(column for role, column in roles.items() if role.startswith(FURTHER_PARENT))]

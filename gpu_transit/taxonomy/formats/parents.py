@@ -10,15 +10,13 @@ import pyarrow as pa
 
 from gpu_transit.files.added_column import AddedColumn, write_with_column
 from gpu_transit.files.edited_rows import with_edits
-from gpu_transit.files.preview import Preview
-from gpu_transit.files.read import read_table
 from gpu_transit.files.sheet import Sheet
 from gpu_transit.files.write import WRITERS, written
 from gpu_transit.taxonomy.columns import Roles, in_plain_words
 from gpu_transit.taxonomy.formats.format import Document, Format
-from gpu_transit.taxonomy.formats.parent_rows import row_edits
+from gpu_transit.taxonomy.formats.own_table import grown_table, reopened
+from gpu_transit.taxonomy.formats.parent_rows import child_rows, row_edits
 from gpu_transit.taxonomy.formats.pruning import Pruning
-from gpu_transit.taxonomy.header import header_test
 from gpu_transit.taxonomy.marks import INFERRED_ANCESTORS
 from gpu_transit.taxonomy.outline import Entry, Outline, identifier
 
@@ -55,18 +53,13 @@ def _write(outline: Outline, out: Path) -> None:
     written(pa.Table.from_pylist(rows).select(used), out)
 
 
-def _reopened(document: Document) -> tuple[Preview, Sheet]:
-    preview = Preview(document.open(), header_test(document.request()))
-    return preview, read_table(preview, whole=True).joined()
-
-
 def _prune(document: Document, pruning: Pruning, out: Path) -> bytes:
-    preview, sheet = _reopened(document)
+    preview, sheet = reopened(document)
     return with_edits(preview, sheet, row_edits(sheet, document, pruning))
 
 
 def _amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
-    preview, sheet = _reopened(document)
+    preview, sheet = reopened(document)
     if not len(new) and INFERRED_ANCESTORS not in sheet.table.column_names:
         stream.write(preview.original.content())
         return
@@ -82,4 +75,5 @@ FORMAT = Format(
     holds_only_whole=True,
     amend=_amend,
     prune=_prune,
+    grow=lambda document, new, out: grown_table(document, new, child_rows),
 )

@@ -4,15 +4,19 @@ Without an id, a concept's path is its id.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from gpu_transit.events import log
+from gpu_transit.files.added_column import encoded_like, lines_of
 from gpu_transit.files.delimited_text import write_tsv
+from gpu_transit.files.edited_rows import NewRows
 from gpu_transit.files.layout import find_header
 from gpu_transit.files.preview import Preview
 from gpu_transit.files.sheet import Sheet
@@ -20,8 +24,10 @@ from gpu_transit.files.write import opened_for_writing
 from gpu_transit.taxonomy.columns import Roles, gives_edges, header_roles
 from gpu_transit.taxonomy.concepts import tidied
 from gpu_transit.taxonomy.formats.format import Document, Format
+from gpu_transit.taxonomy.formats.own_table import cells_of, grown_table
+from gpu_transit.taxonomy.header import header_test
 from gpu_transit.taxonomy.hierarchy import Builder, Hierarchy
-from gpu_transit.taxonomy.outline import Entry, Outline
+from gpu_transit.taxonomy.outline import Entry, Link, Outline
 from gpu_transit.wording import counted
 
 SEPARATOR = " > "
@@ -39,35 +45,65 @@ class PathRow(NamedTuple):
     synonyms: Sequence[str] = ()
 
 
-def path_text(names: Iterable[str]) -> str:
+def path_text(names: Iterable[str], mark: str = SEPARATOR) -> str:
     """A backslash keeps a name's own marks from being read as the format's."""
-    text = SEPARATOR.join(re.sub(r"[\\>›»]", r"\\\g<0>", name) for name in names)
+    text = mark.join(re.sub(r"[\\>›»]", r"\\\g<0>", name) for name in names)
     return re.sub(r"^[#\"<{\[?@]", r"\\\g<0>", text)
 
 
-def _names(text: str, separator: str) -> list[str]:
+def names_in(text: str, separator: str = _SPACED) -> list[str]:
     names = (re.sub(r"\\([\\>›»#\"<{\[?@])", r"\1", name) for name in re.split(separator, text))
     return list(filter(None, map(tidied, names)))
 
 
 def from_paths(name: str, rows: list[PathRow]) -> Hierarchy:
-    """A concept is under the latest row with its parent's path, or else the first. Letter case does not matter."""
     builder = Builder(name)
+    for row, chain in zip(rows, _chains(rows), strict=True):
+        for concept, spelling in zip(chain, row.names, strict=True):
+            builder.describe(concept, spelling)
+        for parent, concept in pairwise(chain):
+            builder.link(concept, parent)
+        if chain:
+            builder.describe(chain[-1], synonyms=row.synonyms, definition=tidied(row.definition))
+    return builder.finish()
+
+
+def _chains(rows: list[PathRow]) -> Iterator[list[str]]:
+    """The ids along each path.
+
+    A concept is under the latest row with its parent's path, or else the first. Letter case does not matter.
+    """
     ids = {_key(row.names): row.id for row in reversed(rows) if row.id}
     for row in rows:
         if row.id:
             ids[_key(row.names)] = row.id
-        parent = None
-        for depth, spelling in enumerate(row.names, 1):
-            key = _key(row.names[:depth])
-            concept = ids.get(key) or ids.setdefault(key, path_text(row.names[:depth]))
-            builder.describe(concept, spelling)
-            if parent is not None:
-                builder.link(concept, parent)
-            parent = concept
-        if parent is not None:
-            builder.describe(parent, synonyms=row.synonyms, definition=tidied(row.definition))
-    return builder.finish()
+        starts = (row.names[:depth] for depth in range(1, len(row.names) + 1))
+        yield [ids.get(_key(names)) or ids.setdefault(_key(names), path_text(names)) for names in starts]
+
+
+class Berth(NamedTuple):
+    """Where a new concept goes among paths."""
+
+    link: Link
+    path: list[str]
+    first_row: int
+    """Of those whose paths have its parent."""
+    last_row: int
+
+
+def berths(rows: list[PathRow], new: list[Link]) -> list[Berth]:
+    """The deepest first, so that of those after one row, each is still among its parent's descendants."""
+    first: dict[str, tuple[int, int]] = {}
+    last = {}
+    for number, chain in enumerate(_chains(rows)):
+        for depth, concept in enumerate(chain, 1):
+            first.setdefault(concept, (number, depth))
+            last[concept] = number
+    found = []
+    for link in new:
+        number, depth = first[link.high.id]
+        found.append(Berth(link, [*rows[number].names[:depth], link.low.name], number, last[link.high.id]))
+    return sorted(found, key=lambda berth: -len(berth.path))
 
 
 def _key(names: Sequence[str]) -> str:
@@ -85,9 +121,13 @@ def table_rows(sheet: Sheet, roles: Roles, paths: list[list[str]]) -> list[PathR
 
 
 def read_column(sheet: Sheet, roles: Roles) -> Hierarchy:
+    return from_paths(sheet.name, _column_rows(sheet, roles))
+
+
+def _column_rows(sheet: Sheet, roles: Roles) -> list[PathRow]:
     cells = sheet.text(roles["path"]).to_pylist()
     separator = _separator(cells)
-    return from_paths(sheet.name, table_rows(sheet, roles, [_names(cell, separator) for cell in cells]))
+    return table_rows(sheet, roles, [names_in(cell, separator) for cell in cells])
 
 
 def _separator(lines: list[str]) -> str:
@@ -124,9 +164,7 @@ def _is_table(preview: Preview) -> bool:
 
 def _read(preview: Preview) -> Hierarchy:
     lines = _data_lines(re.split("[\r\n]", preview.file.decoded(_HELD_PER_BYTE)))
-    separator = _separator(lines)
-    rows = _with_ids(lines, separator) or [PathRow(_names(line, separator)) for line in lines]
-
+    rows = _line_rows(lines)
     tops = {row.names[0].lower() for row in rows if len(row.names) > 1}
     first = rows[0]
     is_title = not first.id and len(first.names) == 1 and _key(first.names) not in tops
@@ -136,12 +174,17 @@ def _read(preview: Preview) -> Hierarchy:
     return replace(hierarchy, left_out={"line above the paths": 1})
 
 
+def _line_rows(lines: list[str]) -> list[PathRow]:
+    separator = _separator(lines)
+    return _with_ids(lines, separator) or [PathRow(names_in(line, separator)) for line in lines]
+
+
 def _with_ids(lines: list[str], separator: str) -> list[PathRow] | None:
     """None unless each path has one. What seem to be ids may be the start of a few top names."""
     rows = []
     for line in lines:
         match = re.fullmatch(_ID, line)
-        rows.append(PathRow(_names(match[2], separator), match[1]) if match else PathRow(_names(line, separator)))
+        rows.append(PathRow(names_in(match[2], separator), match[1]) if match else PathRow(names_in(line, separator)))
     if not all(row.id for row in rows if len(row.names) > 1):
         return None
     identified = [row for row in rows if row.id and row.names]
@@ -177,6 +220,40 @@ def give_back(document: Document, new: Outline, out: Path, stream: Any) -> None:
     stream.write(document.open().content())
 
 
+def _mark_in(texts: list[str]) -> str:
+    """The separator as they write it."""
+    separator = _separator(texts)
+    marks = (re.search(f"({separator})(?=.)", text) for text in texts)
+    return next((mark[0] for mark in marks if mark), SEPARATOR)
+
+
+def path_rows(sheet: Sheet, roles: Roles, new: list[Link]) -> NewRows:
+    mark = _mark_in(sheet.text(roles["path"]).to_pylist())
+    rows = defaultdict(list)
+    for berth in berths(_column_rows(sheet, roles), new):
+        rows[berth.last_row].append(cells_of(berth.link, roles, {"path": path_text(berth.path, mark)}))
+    return rows
+
+
+def _grow(document: Document, new: list[Link], out: Path) -> bytes:
+    preview = Preview(document.open(), header_test(document.request()))
+    if preview.file is not preview.original or not _recognises(preview):
+        return grown_table(document, new, path_rows)
+    lines = lines_of(preview)
+    newline = lines[0].removeprefix(lines[0].rstrip("\r\n"))
+    places = [place for place, line in enumerate(lines) if _data_lines([line])]
+    texts = _data_lines(lines)
+    rows = _line_rows(texts)
+    mark = _mark_in(texts)
+    identified = (re.fullmatch(_ID, text) for text, row in zip(texts, rows, strict=True) if row.id)
+    after_id = next((f" {match.string[match.end(1) : match.start(2)].strip()} " for match in identified if match), "")
+    for berth in berths(rows, new):
+        start = berth.link.low.id + after_id if after_id else ""
+        place = places[berth.last_row]
+        lines[place] = lines[place].rstrip("\r\n") + newline + start + path_text(berth.path, mark) + newline
+    return encoded_like(preview, lines)
+
+
 FORMAT = Format(
     "a list of paths",
     _recognises,
@@ -185,4 +262,5 @@ FORMAT = Format(
     write=_write,
     holds_only_whole=True,
     amend=give_back,
+    grow=_grow,
 )

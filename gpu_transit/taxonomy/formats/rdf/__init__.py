@@ -2,6 +2,7 @@
 
 from gpu_transit.taxonomy.formats.format import Format
 from gpu_transit.taxonomy.formats.rdf.rdf_amending import amend
+from gpu_transit.taxonomy.formats.rdf.rdf_growing import grow
 from gpu_transit.taxonomy.formats.rdf.rdf_parsing import SYNTAXES, syntax_of
 from gpu_transit.taxonomy.formats.rdf.rdf_pruning import prune
 from gpu_transit.taxonomy.formats.rdf.rdf_reading import read
@@ -16,4 +17,5 @@ FORMAT = Format(
     own_endings=tuple(ending for ending in SYNTAXES if ending != ".rdfs"),
     amend=amend,
     prune=prune,
+    grow=grow,
 )

@@ -1,7 +1,7 @@
 """Give an RDF file back with new links. In its own syntax they are added to its text, which stays as it is."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
@@ -24,11 +24,12 @@ from gpu_transit.taxonomy.formats.rdf.rdf_parsing import (
     xml_as_utf8,
 )
 from gpu_transit.taxonomy.formats.rdf.rdf_statements import TYPE, Links, Statements
-from gpu_transit.taxonomy.formats.rdf.rdf_writing import CLASSES, ONTOLOGY, THESAURUS, Triples, writable
-from gpu_transit.taxonomy.formats.rdf.vocabulary import OURS, OWL, RDF, RDFS, SKOS, id_of
+from gpu_transit.taxonomy.formats.rdf.rdf_writing import CLASSES, ONTOLOGY, THESAURUS, Triples, Vocabulary, writable
+from gpu_transit.taxonomy.formats.rdf.vocabulary import OBO, OURS, OWL, RDF, RDFS, SKOS, WIKIDATA, id_of
 from gpu_transit.taxonomy.outline import Outline
 
 _PREFIXES = {RDF: "rdf", RDFS: "rdfs", OWL: "owl", SKOS: "skos", OURS: "gt"}
+_RARER_PREFIXES = {OBO: "obo", WIKIDATA: "wdt"}
 
 
 def syntaxes(document: Document, out: Path) -> tuple[str, str]:
@@ -45,11 +46,18 @@ def _ends_alike(document: Document, out: Path) -> bool:
 
 
 def amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
+    write_with_triples(document, lambda said, syntax: _new_triples(said, new, syntax), out, stream)
+
+
+def write_with_triples(
+    document: Document, make: Callable[[Statements, str], Iterable[Any]], out: Path, stream: Any
+) -> None:
+    """`make` gives them, from what the file says and the output's syntax."""
     file = document.open()
     syntax, wanted = syntaxes(document, out)
     prefixes: dict[str, str] = {}
     said = Statements(quads(file, syntax, document.address, prefixes))
-    added = list(_new_triples(said, new, wanted))
+    added = list(make(said, wanted))
 
     if not (_ends_alike(document, out) or (wanted == syntax and syntax in (XML, JSON_LD))):
         _convert(document, syntax, added, wanted, prefixes, stream)
@@ -62,11 +70,14 @@ def amend(document: Document, new: Outline, out: Path, stream: Any) -> None:
         stream.write(file.content() + "".join(f"\n{line} ." for line in lines).encode() + b"\n" * bool(added))
 
 
+def vocabulary_of(said: Statements, links: Links) -> Vocabulary:
+    return THESAURUS if links.is_thesaurus else ONTOLOGY if said.of_type(OWL + "Class") else CLASSES
+
+
 def _new_triples(said: Statements, new: Outline, syntax: str) -> Iterator[Any]:
     """In the file's own vocabulary. A link that it has already, from an earlier run or a reasoner, is left alone."""
     links = Links(said)
-    vocabulary = THESAURUS if links.is_thesaurus else ONTOLOGY if said.of_type(OWL + "Class") else CLASSES
-    triples = Triples(vocabulary, syntax)
+    triples = Triples(vocabulary_of(said, links), syntax)
     present = {*links.stated, *links.transitive}
     earlier = len(said.notes("inferred"))
     if len(new) and not earlier:
@@ -93,6 +104,10 @@ def _in_json(file: Source, added: list[Any], address: str) -> bytes:
     from pyoxigraph import Literal, NamedNode
 
     def value_of(node: Any) -> dict[str, str]:
+        if isinstance(node, Literal) and node.language:
+            return {"@value": node.value, "@language": node.language}
+        if isinstance(node, Literal) and node == Literal(node.value):
+            return {"@value": node.value}
         if isinstance(node, Literal):
             return {"@value": node.value, "@type": node.datatype.value}
         return {"@id": _reference(node, address) if isinstance(node, NamedNode) else str(node)}
@@ -101,7 +116,10 @@ def _in_json(file: Source, added: list[Any], address: str) -> bytes:
     for subject, triples in _by_subject(added):
         node: dict[str, Any] = value_of(subject)
         for triple in triples:
-            node.setdefault(triple.predicate.value, []).append(value_of(triple.object))
+            if triple.predicate.value == TYPE:
+                node.setdefault("@type", []).append(value_of(triple.object)["@id"])
+            else:
+                node.setdefault(triple.predicate.value, []).append(value_of(triple.object))
         nodes.append(node)
     value = read_json(file)
     if isinstance(value, list):
@@ -117,9 +135,11 @@ def _in_xml(file: Source, added: list[Any], address: str) -> bytes:
     """Each new element declares its own prefixes, so that the file's do not matter."""
     from pyoxigraph import Literal, NamedNode
 
+    prefixes = _PREFIXES | _RARER_PREFIXES
+
     def name(iri: str) -> str:
         return next(
-            prefix + ":" + iri.removeprefix(space) for space, prefix in _PREFIXES.items() if iri.startswith(space)
+            f"{prefix}:{iri.removeprefix(space)}" for space, prefix in prefixes.items() if iri.startswith(space)
         )
 
     elements = []
@@ -131,11 +151,13 @@ def _in_xml(file: Source, added: list[Any], address: str) -> bytes:
             child = ElementTree.SubElement(element, name(predicate.value))
             if isinstance(value, Literal):
                 child.text = value.value
-                child.set("rdf:datatype", value.datatype.value)
+                child.attrib = (
+                    {"xml:lang": value.language} if value.language else {"rdf:datatype": value.datatype.value}
+                )
             else:
                 child.set("rdf:resource", _reference(value, address))
         used = {"rdf", *(part.tag.partition(":")[0] for part in element.iter())}
-        element.attrib = {f"xmlns:{prefix}": space for space, prefix in _PREFIXES.items() if prefix in used}
+        element.attrib = {f"xmlns:{prefix}": space for space, prefix in prefixes.items() if prefix in used}
         if isinstance(subject, NamedNode):
             element.set("rdf:about", _reference(subject, address))
         ElementTree.indent(element, "    ", level=1)

@@ -17,6 +17,7 @@ from gpu_transit.taxonomy.formats.rdf.vocabulary import (
     SKOS,
     SKOS_XL,
     STATEMENT_PARTS,
+    WIKIDATA,
 )
 
 Statement = tuple[str, str, str]
@@ -33,7 +34,6 @@ SUBCLASS = RDFS + "subClassOf"
 
 _LINKS = SKOS + "broader", SKOS + "narrower", SUBCLASS
 _TEXTS = {*_LINKS, *LABELS, *SYNONYMS, *DEFINITIONS, OWL + "deprecated", OURS + "count", OURS + "inferred"}
-_WIKIDATA = "http://www.wikidata.org/prop/direct/"
 _BUILT_IN = OWL, RDF, RDFS, SKOS, OBO_IN_OWL
 _BLANK = "_:"
 _EQUAL = OWL + "equivalentClass"
@@ -86,7 +86,7 @@ class Links:
         self.is_thesaurus = bool(broader)
         subclasses = list(self._subclasses())
         classes = set() if broader else {end for _, link in subclasses for end in link}
-        members = [made for made in self._upward(TYPE) if made[1][1] in classes] + self._upward(_WIKIDATA + "P31")
+        members = [made for made in self._upward(TYPE) if made[1][1] in classes] + self._upward(WIKIDATA + "P31")
         self.individuals = {member for _, (member, _) in members} - classes
 
         self.made = [*broader, *subclasses, *members]
@@ -134,7 +134,7 @@ class Links:
         defined = [(statement, ends) for statement, pair in equal for ends in (pair, pair[::-1]) if is_blank(ends[1])]
         listed = self._upward(OWL + "intersectionOf") + united
         defined += [(statement, (one, one)) for statement, (one, _) in listed if is_concept(one)]
-        for statement, (low, high) in (*self._upward(SUBCLASS), *self._upward(_WIKIDATA + "P279")):
+        for statement, (low, high) in (*self._upward(SUBCLASS), *self._upward(WIKIDATA + "P279")):
             yield from ((statement, (low, part)) for part in (self._parts(high) if is_blank(high) else [high]))
         for statement, (named, expression) in defined:
             if expression in unions:

@@ -194,6 +194,25 @@ class BatchOptions(TypedDict, total=False):
     ]
 
 
+class PlacingOptions(TypedDict, total=False):
+    definitions: Annotated[
+        "TableLike | None",
+        Option(Path, "A table of term, definition for the taxonomy's concepts.", metavar="FILE", is_input=True),
+    ]
+    encoder: Annotated[
+        "PathLike | None",
+        Option(str, "A sentence encoder: a hub name or a folder.", shown_default="all-mpnet-base-v2", metavar="MODEL"),
+    ]
+    wordnet: bool
+    model: "PathLike | None"
+    """From `place --save-model`."""
+    seed: int
+
+
+class PlaceOptions(LoadOptions, PlacingOptions):
+    """The options of `place` and `audit`."""
+
+
 class CheckOptions(LoadOptions, CandidateOptions):
     """The options of `check`."""
 
@@ -235,7 +254,8 @@ class CompleteOptions(Options, AcceptingOptions, BatchOptions):
 
 OPTIONS: dict[str, Option] = {
     name: hint.__metadata__[0]
-    for name, hint in CompleteOptions.__annotations__.items()
+    for group in (CompleteOptions, PlacingOptions)
+    for name, hint in group.__annotations__.items()
     if hasattr(hint, "__metadata__")
 }
 

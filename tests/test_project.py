@@ -14,7 +14,7 @@ PACKAGE = ROOT / "gpu_transit"
 LAYERS = [
     {"errors", "events", "memory", "options", "startup", "threads", "version", "wording"},
     *({name} for name in "files batch compute lexicon taxonomy models extraction pairs labelling".split()),
-    *({name} for name in "scoring tasks experiments cli".split()),
+    *({name} for name in "scoring placing tasks experiments cli".split()),
     {"__init__", "__main__"},
 ]
 

@@ -31,6 +31,8 @@ LeastProbability = Annotated[
 ]
 TextField = Annotated[str, Option(help="The field or column that holds a record's text.")]
 SkipBadRecords = Annotated[bool, Option("--skip-bad-records", help="Count broken records instead of stopping at one.")]
+PlacingModel = Annotated[Path | None, Option(help="What `place --save-model` learned, in place of learning it.")]
+NoWordNet = Annotated[bool, Option("--no-wordnet", help="Do not look the terms up in WordNet.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 _SWITCHES = {
     "stop_concepts": "Let any term end an edge.",

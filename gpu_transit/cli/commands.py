@@ -174,6 +174,19 @@ def descendants(
 
 
 @command(ModelOptions, LoadOptions)
+def concepts(
+    taxonomy: arg.Taxonomy,
+    term: Annotated[list[str] | None, Argument(help="The members of one group, apart or with commas.")] = None,
+    out: arg.Out = STDOUT,
+    groups: Annotated[Path | None, Option(help="Ask about many groups, one a line.", metavar="FILE")] = None,
+    k: Annotated[int, Option("-k", help="The most concepts for a group.")] = 5,
+    **options: Any,
+) -> None:
+    """Say what some terms are together: "apple, pear" are fruit, and "apple, microsoft" companies."""
+    gpu_transit.concepts(taxonomy, term or [], out, groups=groups, k=k, **options)
+
+
+@command(ModelOptions, LoadOptions)
 def browse(
     taxonomy: arg.Taxonomy,
     out: Annotated[Path, Option("--out", "-o", help="Where to write the page, such as taxonomy.html.")],
@@ -184,6 +197,53 @@ def browse(
 ) -> None:
     """Write one HTML page for reading and searching the hierarchy. It needs no network or server."""
     gpu_transit.browse(taxonomy, out, matches=matches, **options)
+
+
+@command("definitions", "encoder", "seed", LoadOptions)
+def place(
+    taxonomy: arg.Taxonomy,
+    term: Annotated[list[str] | None, Argument(help="New terms.")] = None,
+    out: arg.EdgesOut = STDOUT,
+    terms: Annotated[Path | None, Option(help="More terms: a table of term, definition, or one a line.")] = None,
+    k: Annotated[int, Option("-k", help="The most parents for a term.")] = 5,
+    merged: Annotated[
+        bool,
+        Option("--merged", help="Write the taxonomy with the confident placements; in its own format, if -o ends so."),
+    ] = False,
+    threshold: Annotated[float, Option(help="The least score of a confident placement.")] = 0.7,
+    no_wordnet: arg.NoWordNet = False,
+    model: arg.PlacingModel = None,
+    save_model: Annotated[Path | None, Option(help="Where to save what is learned from the taxonomy.")] = None,
+    **options: Any,
+) -> None:
+    """Find the likeliest direct parents of new terms, learning from the taxonomy's own edges."""
+    gpu_transit.place(
+        taxonomy,
+        term or [],
+        out,
+        terms_file=terms,
+        k=k,
+        merged=merged,
+        threshold=threshold,
+        wordnet=not no_wordnet,
+        model=model,
+        save_model=save_model,
+        **options,
+    )
+
+
+@command("definitions", "encoder", "seed", LoadOptions)
+def audit(
+    taxonomy: arg.Taxonomy,
+    out: arg.Out = STDOUT,
+    top: Annotated[int | None, Option(help="Write only the N most doubtful edges.", metavar="N")] = None,
+    duplicates: Annotated[Path | None, Option(help="Also write the concepts that may be duplicates.")] = None,
+    no_wordnet: arg.NoWordNet = False,
+    model: arg.PlacingModel = None,
+    **options: Any,
+) -> None:
+    """List a taxonomy's edges, the most doubtful first, each with a better parent."""
+    gpu_transit.audit(taxonomy, out, top=top, duplicates=duplicates, wordnet=not no_wordnet, model=model, **options)
 
 
 @command(ScoringOptions, LoadOptions, BatchOptions)

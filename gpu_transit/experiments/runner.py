@@ -15,6 +15,7 @@ from gpu_transit.experiments.findings import Findings
 from gpu_transit.experiments.hypernymy import HypernymySettings, run_hypernymy
 from gpu_transit.experiments.liang import LiangSettings, run_liang
 from gpu_transit.experiments.pipeline import PIPELINE_OUTPUTS, PipelineSettings, run_pipeline
+from gpu_transit.experiments.placement import PlacementSettings, run_placement
 from gpu_transit.experiments.remedies import errors_retold
 from gpu_transit.experiments.report import PAGE, PLOTS, Run, plot_files, write_report
 from gpu_transit.experiments.ritter import RitterSettings, run_ritter
@@ -46,6 +47,7 @@ EXPERIMENTS = {
     "trust": Experiment("The default method against the paper's", TrustSettings, run_trust),
     "hypernymy": Experiment("Hypernymy benchmarks", HypernymySettings, run_hypernymy),
     "semeval": Experiment("SemEval-2018 Task 9", SemevalSettings, run_semeval),
+    "placement": Experiment("Placing new terms in a taxonomy", PlacementSettings, run_placement),
     "pipeline": Experiment("From text to a completed taxonomy", PipelineSettings, run_pipeline, PIPELINE_OUTPUTS),
 }
 

@@ -9,7 +9,7 @@ from gpu_transit.files.delimited_text import without_spreadsheet_quotes
 from gpu_transit.files.json_lines import is_json
 from gpu_transit.files.parquet import is_parquet
 from gpu_transit.files.preview import Preview
-from gpu_transit.files.read import read_sheet
+from gpu_transit.files.read import opened, read_sheet
 from gpu_transit.files.source import PathLike, Source, checked_lines, not_text
 
 _HEADER = r'[\s"]*(terms?|hyponyms?|instances?|vocabulary|quer(y|ies)|stop[ _-]?concepts?)[\s"]*'
@@ -17,9 +17,9 @@ _TITLE_LINES = 5
 _HELD_PER_BYTE = 20  # once each line is a Python string
 
 
-def read_terms(path: PathLike) -> list[str]:
+def read_terms(path: PathLike | Source) -> list[str]:
     """Blank lines, comments (`# ...`) and a header are skipped. Without a header, so is all after a tab."""
-    preview = Preview(Source(path), _is_header)
+    preview = Preview(opened(path), _is_header)
     file, head = preview.file, preview.head
     if is_parquet(head) or is_json(head):
         return _read_term_column(file)

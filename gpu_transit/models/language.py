@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
 from typing import Any
 
 import torch
@@ -26,8 +25,6 @@ class Judge:
     """An instruction-tuned model, encoder-decoder or causal, from the Hugging Face hub or a folder."""
 
     def __init__(self, name: str) -> None:
-        if not find_spec("transformers"):
-            raise InputError('--judge needs the transformers package. In a clone, run: pip install ".[judge]"')
         import transformers
 
         transformers.logging.set_verbosity_error()

@@ -73,7 +73,7 @@ def _method(asked: str | None, model: Model | None) -> Method:
     if not model:
         return choose(Method, asked or Method.DEFAULT)
     if model.method not in _SCORERS:
-        raise InputError(f"{model.name} is for the {model.method} finder of `hypernyms`. Make a model with `train`.")
+        raise InputError(f"{model.name} is for `hypernyms` or `place` ({model.method}). Make a model with `train`.")
     if asked and choose(Method, asked) != model.method:
         raise InputError(f"The model was trained for --method {model.method}. Leave --method out, or train another.")
     return Method(model.method)

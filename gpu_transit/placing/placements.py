@@ -1,0 +1,106 @@
+"""What `place` returns."""
+
+from dataclasses import dataclass, field, replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import torch
+from torch import Tensor
+
+from gpu_transit.placing.entries import Entry
+from gpu_transit.placing.placer import Judged, Placer
+from gpu_transit.placing.twins import are_twins
+from gpu_transit.taxonomy.finding import captions
+from gpu_transit.wording import counted
+
+EXISTS = "exists as "
+MAY_EXIST = "may exist as "
+NOWHERE = "fits nowhere"
+
+_HOPELESS = 0.05  # a best score
+_DECIMALS = 4
+
+
+@dataclass(frozen=True)
+class Placements:
+    parents: pa.Table
+    """`hyponym, hypernym, score, note`, best first for each term. A note says that it exists, or fits nowhere."""
+    confident: pa.Table
+    """The first row of each term that has no note and reaches the threshold, with its `definition`."""
+    accuracy: dict[str, float]
+    """How often a held-out concept got its own parent first: `with definitions`, or `by names alone`."""
+    notes: list[str]
+    """For each term."""
+    _parent_numbers: pa.Array = field(repr=False, compare=False)
+
+    def for_growing(self) -> pa.Table:
+        new = self.confident.select(["hyponym", "definition", "score"]).rename_columns({"hyponym": "name"})
+        return new.append_column("parent", self._parent_numbers)
+
+    def with_ids(self, new_ids: pa.ChunkedArray) -> "Placements":
+        if "hyponym_id" not in self.confident.column_names:
+            return self
+        column = self.confident.column_names.index("hyponym_id")
+        return replace(self, confident=self.confident.set_column(column, "hyponym_id", new_ids))
+
+    def describe(self, is_merged: bool) -> str:
+        existing = sum(note.startswith((EXISTS, MAY_EXIST)) for note in self.notes)
+        nowhere = self.notes.count(NOWHERE)
+        counts = {
+            "added" if is_merged else "placed with confidence": len(self.confident),
+            "in doubt": len(self.notes) - len(self.confident) - existing - nowhere,
+            "there already": existing,
+            "fitting nowhere": nowhere,
+        }
+        parts = ", ".join(f"{number:,} {fate}" for fate, number in counts.items() if number)
+        advice = (
+            " Run without --merged to see the others." if is_merged and len(self.confident) < len(self.notes) else ""
+        )
+        return f"{counted(len(self.notes), 'term')}: {parts or 'nothing to place'}.{advice}"
+
+
+def placements_of(placer: Placer, terms: list[Entry], k: int, threshold: float) -> Placements:
+    graph = placer.graph
+    own = torch.tensor([next(iter(placer.catalogue.mentions.like(term)), -1) for term in terms], dtype=torch.int64)
+    parents = torch.full([len(terms), k], -1)
+    scores = torch.zeros(len(terms), k, dtype=torch.float64)
+    notes = [""] * len(terms)
+    for judged in placer.judge(terms, own):
+        shares, order = judged.shares.sort(dim=1, descending=True, stable=True)
+        width = min(k, shares.shape[1])
+        parents[judged.rows, :width] = judged.lists.concept.gather(1, order[:, :width])
+        scores[judged.rows, :width] = judged.panel.calibrated(shares[:, :width]).round(decimals=_DECIMALS)
+        for row, note in zip(judged.rows.tolist(), _notes(placer, terms, own, judged, scores), strict=True):
+            notes[row] = note
+
+    is_listed = parents >= 0
+    is_listed[:, 0] = True  # so that a term with no candidate still has its note
+    term, rank = is_listed.nonzero().T
+    parent = parents[is_listed]
+    columns = {
+        "hyponym": pa.array([one.name for one in terms], pa.string()).take(term.numpy()),
+        "hypernym": graph.names(parent),
+        "score": (scores[is_listed] * (parent >= 0)).numpy(),
+        "note": pa.array(notes, pa.string()).take(term.numpy()),
+    }
+    table = graph.with_ids(pa.table(columns), own[term], parent)
+    is_confident = ((rank == 0) & (parent >= 0) & (scores[is_listed] >= threshold)).numpy()
+    is_confident &= pc.equal(table["note"], "").to_numpy()
+    definitions = pa.array([one.definition for one in terms], pa.string()).take(term.numpy()[is_confident])
+    confident = table.filter(is_confident).drop_columns("note").append_column("definition", definitions)
+    return Placements(table, confident, placer.accuracies(), notes, pa.array(parent.numpy()[is_confident]))
+
+
+def _notes(placer: Placer, terms: list[Entry], own: Tensor, judged: Judged, scores: Tensor) -> list[str]:
+    lists = judged.lists
+    same = torch.where(own[judged.rows] >= 0, own[judged.rows], lists.twin)
+    is_outlying = (lists.nearness < judged.panel.least_nearness) | (scores[judged.rows, 0] < _HOPELESS)
+    notes = []
+    for place, (row, name) in enumerate(zip(judged.rows.tolist(), captions(placer.graph, same), strict=True)):
+        if own[row] >= 0:
+            notes.append(EXISTS + name)
+        elif are_twins(terms[row], placer.concepts[same[place]], float(lists.likeness[place])):
+            notes.append(MAY_EXIST + name)
+        else:
+            notes.append(NOWHERE if is_outlying[place] else "")
+    return notes

@@ -5,3 +5,5 @@ terms: ../data/semeval2018/1A.english.training.data.txt
 gold: ../data/semeval2018/1A.english.training.gold.txt
 vocabulary: ../data/semeval2018/1A.english.vocabulary.txt.gz
 finder: [freq, default]
+# With --set finder=default --set folds=5, each term is answered with the gold of the other folds as labels.
+folds: 1

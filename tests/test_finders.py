@@ -72,17 +72,21 @@ def test_the_default_answers_from_heads_and_lookalikes(finder, caplog):
     assert rows_of(finder("enormous zorblat dogs", k=1), "hypernym", "source") == [("dog", "head")]
     drugs = [(name + "mycin", "antibiotic", 9) for name in ("strepto", "neo", "erythro", "vanco", "azithro")]
     with caplog.at_level("INFO", "gpu_transit"):
-        table = gt.hypernyms(as_table(drugs), ["zorbamycin", "xq"], k=1)
-    assert rows_of(table, "hyponym", "hypernym", "source") == [("zorbamycin", "antibiotic", "similar")]
+        table = gt.hypernyms(as_table(drugs), ["zorbamycin", "xq"])
+    assert {("zorbamycin", "drug", "similar"), ("zorbamycin", "antibiotic", "similar")} <= set(
+        rows_of(table, "hyponym", "hypernym", "source")
+    )
     assert "1 with no evidence" in caplog.text
 
 
-@pytest.mark.parametrize("count", [1, 9])
-def test_an_answer_is_no_surer_than_its_premise(count):
-    """All that is known of the term is its one edge, so whatever lies above rests on that."""
-    graph = as_table([("zorb", "gadget", count), ("gadget", "device", 40), ("lever", "device", 9)])
-    scores = dict(rows_of(gt.hypernyms(graph, "zorb", k=20), "hypernym", "score"))
-    assert scores.pop("gadget") >= max(scores.values()) >= scores["device"] > 0
+def test_a_stated_answer_grows_surer_with_its_count_and_leads_to_others():
+    def scores(count):
+        graph = as_table([("zorb", "gadget", count), ("gadget", "device", 40), ("lever", "device", 9)])
+        return dict(rows_of(gt.hypernyms(graph, "zorb", k=20), "hypernym", "score"))
+
+    once, often = scores(1), scores(9)
+    assert max(often.values()) == often["gadget"] > once["gadget"]
+    assert often["device"] > often["artifact"] > 0
 
 
 def test_plurals_and_articles_are_read():
@@ -135,8 +139,50 @@ def test_a_vocabulary_limits_the_answers(example, default_model, tmp_path):
     (tmp_path / "v.txt").write_text("Animal\nplant\n")
     (tmp_path / "t.txt").write_text("horse\tConcept\n\nHorse\n")
     table = gt.hypernyms(example, terms_file=tmp_path / "t.txt", vocabulary=tmp_path / "v.txt", model=default_model)
-    assert answers(table)[0] == "animal"
-    assert set(answers(table)) <= {"animal", "plant"}
+    assert answers(table)[0] == "Animal"
+    assert set(answers(table)) <= {"Animal", "plant"}
+
+
+def test_a_vocabulary_matches_plurals_and_case_and_keeps_its_spelling():
+    graph = as_table([("zorb", "gadget", 9), ("zorb", "gadgets", 5), ("zorb", "power tools", 9), ("zorb", "mouse", 4)])
+    listed = ["GADGETS", "Power Tool", "Mice"]
+    assert sorted(answers(gt.hypernyms(graph, "zorb", vocabulary=listed))) == sorted(listed)
+    assert answers(gt.hypernyms(graph, "zorb", vocabulary=listed, finder="freq")) == ["gadgets"]
+
+
+def test_a_vocabulary_that_the_graph_lacks_is_ranked_by_the_words(device):
+    graph = load_rows([("zorb", "gadget", 9), ("gadget", "device", 4)], device)
+    listed = ["Orchestral Instruments", "Freshwater Creatures", "Office Furniture"]
+    table = gt.hypernyms(graph, ["oboe", "trout", "desk"], vocabulary=listed, k=1, wordnet=False)
+    assert answers(table) == listed
+
+
+def test_the_graph_orders_wordnets_senses():
+    def scores(*classes):
+        graph = as_table([("python", one, 30) for one in classes] + [("zorb", "gadget", 2)])
+        return dict(rows_of(gt.hypernyms(graph, "python", k=99), "hypernym", "score"))
+
+    of_snakes, of_myths = scores("snake", "reptile"), scores("mythical being", "imaginary being")
+    assert 1 > of_snakes["boa"] > of_snakes["mythical monster"]
+    assert of_myths["mythical monster"] > of_snakes["mythical monster"]
+    assert of_myths["boa"] < of_snakes["boa"]
+
+
+def test_related_nouns_answer_for_a_word_whose_entry_is_ignored(device):
+    graph = load_rows([("zorb", "gadget", 9), ("gadget", "device", 4)], device)
+    assert "musical instrument" in answers(gt.hypernyms(graph, "oboe", wordnet=False))
+
+
+def test_lists_of_answers_teach_the_classes_for_other_terms(device):
+    graph = load_rows(rows_of(extracted(), *COLUMNS[:3]), device)
+    rows = [(term, "Zone Q", "yes") for term in CITIES[1:]] + [(term, "aisle 9", "yes") for term in FRUITS[1:]]
+    labels = as_table(rows, ["hyponym", "hypernym", "label"])
+    table = gt.hypernyms(graph, [CITIES[0], FRUITS[0], CITIES[1]], labels=labels, k=1)
+    assert rows_of(table, "hypernym", "source") == [
+        ("zone q", "precedent"),
+        ("aisle 9", "precedent"),
+        ("zone q", "labels"),
+    ]
 
 
 def test_an_svm_learns_from_labels_and_is_saved(tmp_path):

@@ -25,6 +25,8 @@ class SemevalSettings(OnTaxonomy):
     gold: Path
     vocabulary: Path
     finder: Literal["default", "freq", "filtered", "svm"] = "default"
+    folds: int = 1
+    """With 2 or more, each term is answered with the gold of the other folds as labels."""
 
 
 def run_semeval(settings: SemevalSettings, sweep: Sweep) -> Findings:
@@ -33,14 +35,40 @@ def run_semeval(settings: SemevalSettings, sweep: Sweep) -> Findings:
     gold = _read_gold(settings.gold)
     if len(gold) != len(asked):
         raise InputError(f"{settings.gold} has {len(gold):,} lines for {len(asked):,} terms. Give the matching files.")
+    if settings.folds > 1 and settings.finder != "default":
+        raise InputError(f"The {settings.finder} finder cannot learn from lists of answers. Set folds to 1.")
     graph = sweep.graph(settings)
-    finder = Finder(graph, finder=settings.finder, vocabulary=settings.vocabulary, wordnet=False, seed=settings.seed)
     answers: dict[str, list[str]] = {term: [] for term in asked}
-    for row in finder(asked, ANSWERS).to_pylist():
-        answers[row["hyponym"]].append(row["hypernym"])
+    distinct = list(answers)
+    for fold in range(settings.folds):
+        held_out = distinct[fold :: settings.folds]
+        labels = _as_labels(asked, gold, set(held_out)) if settings.folds > 1 else None
+        finder = Finder(
+            graph,
+            finder=settings.finder,
+            vocabulary=settings.vocabulary,
+            wordnet=False,
+            labels=labels,
+            seed=settings.seed,
+        )
+        found = finder(held_out, ANSWERS)
+        for term, answer in zip(found["hyponym"].to_pylist(), _normalised(found["hypernym"].to_pylist()), strict=True):
+            answers[term].append(answer)
     ranks = [reciprocal_rank(answers[term], right) for term, right in zip(asked, gold, strict=True)]
     answered = [bool(answers[term]) for term in asked]
-    return Findings({"MRR": float(np.mean(ranks)), "terms answered": float(np.mean(answered))})
+    figures: dict[str, list] = {
+        "MRR": ranks,
+        "MRR, odd lines": ranks[::2],
+        "MRR, even lines": ranks[1::2] or ranks,
+        "terms answered": answered,
+    }
+    return Findings({name: float(np.mean(values)) for name, values in figures.items()})
+
+
+def _as_labels(asked: list[str], gold: list[set[str]], held_out: set[str]) -> pa.Table:
+    lines = ((term, right) for term, right in zip(asked, gold, strict=True) if term not in held_out)
+    rows = [{"hyponym": term, "hypernym": one, "label": "yes"} for term, right in lines for one in sorted(right)]
+    return pa.Table.from_pylist(rows)
 
 
 def reciprocal_rank(answers: list[str], gold: set[str]) -> float:

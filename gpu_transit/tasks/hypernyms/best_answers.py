@@ -9,14 +9,12 @@ from scipy.sparse import csr_array
 
 from gpu_transit.lexicon.wordnet import wordnet
 from gpu_transit.tasks.hypernyms.answer_classes import Classes
+from gpu_transit.tasks.hypernyms.offers import Offers
 from gpu_transit.tasks.hypernyms.sparse_rows import by_row_and_value, rank_in_runs
 
 WORDNET = "wordnet"
 LABELS = "labels"
 
-_RARE = 8  # times less often tagged than the first sense
-_NEGLIGIBLE = 1e-4
-_AGREEMENT = 0.5  # sources overlap, so a second one counts for this much of an independent witness
 _BELOW_WORDNET = 0.9989  # whose own answers come first, in its order
 
 
@@ -32,15 +30,11 @@ class Answers(NamedTuple):
         return Answers(self.row[rows], self.answer[rows], self.score[rows], self.source.take(rows))
 
 
-def from_wordnet(classes: Classes, lemmas: np.ndarray, most: int, allowed: np.ndarray, common_only: bool) -> csr_array:
+def from_wordnet(classes: Classes, lemmas: np.ndarray, most: int, allowed: np.ndarray) -> csr_array:
     """[terms, classes] The direct hypernyms of each lemma's senses. They are sure, and the commonest sense is first."""
     nouns = wordnet()
     asked = np.flatnonzero(lemmas >= 0)
     owner, entry = nouns.senses.entries(torch.from_numpy(lemmas[asked]).long())
-    if common_only:  # "dog" as an insult: never seen in a corpus where the first sense often is
-        first_count = nouns.sense_counts[nouns.senses.offsets[lemmas[asked]]][owner]
-        is_common = (nouns.sense_counts[entry] + 1) * _RARE > first_count
-        owner, entry = owner[is_common], entry[is_common]
     link, synset = nouns.hypernyms.follow(nouns.senses.columns[entry])
     row = asked[owner[link].numpy()]
     answer = classes.of_synset[synset.numpy()]
@@ -53,28 +47,12 @@ def from_wordnet(classes: Classes, lemmas: np.ndarray, most: int, allowed: np.nd
     return csr_array((1 - rank[kept] * 1e-6, (row[kept], answer[kept])), (len(lemmas), classes.size))
 
 
-def combine(sources: list[tuple[str, csr_array]]) -> Answers:
-    """Each answer that any source gives, with the probability of the strongest, raised a little by the others."""
-    parts = [matrix.tocoo() for _, matrix in sources]
-    keys = np.concatenate([part.row.astype(np.int64) << 32 | part.col for part in parts])
-    value = np.concatenate([part.data for part in parts]).clip(max=1)
-    source = np.repeat(np.arange(len(parts)), [part.nnz for part in parts])
-    order = np.flatnonzero(value > _NEGLIGIBLE)
-    order = order[np.argsort(keys[order], kind="stable")]
-    keys = keys[order]
-    value = value[order]
-    source = source[order]
-
-    is_first = np.diff(keys, prepend=-1) != 0
-    starts = np.flatnonzero(is_first)
-    group = is_first.cumsum() - 1
-    best = np.maximum.reduceat(value, starts)
-    strongest = np.minimum.reduceat(np.where(value == best[group], source, len(parts)), starts)
-    doubt = np.multiply.reduceat(np.where(source == strongest[group], 1, 1 - _AGREEMENT * value), starts)
-    names = np.array([name for name, _ in sources])
-    raised = np.minimum(1 - (1 - best) * doubt, _BELOW_WORDNET)
-    score = np.where(np.isin(names, [WORDNET, LABELS])[strongest], best, raised).round(6)
-    return Answers(keys[starts] >> 32, keys[starts] & 0xFFFFFFFF, score, pa.array(names).take(strongest))
+def wordnet_first(offers: Offers, other: str) -> Answers:
+    """As Ritter et al. answer: WordNet's hypernyms, and then those of the one `other` source."""
+    sure, found = offers.evidence[WORDNET], offers.evidence[other]
+    score = np.where(sure >= found, sure, np.minimum(found, _BELOW_WORDNET))
+    source = pa.array([WORDNET, other]).take(offers.strongest({WORDNET: 1, other: 1}))
+    return Answers(offers.row, offers.answer, score.round(6), source)
 
 
 def best_of(answers: Answers, k: int, meaning: np.ndarray | None) -> Answers:

@@ -1,6 +1,5 @@
-"""The default finder's sources of evidence. Each gives a [terms, classes] matrix of probabilities."""
+"""The default finder's sources of evidence. Each gives a [terms, classes] matrix of strengths, from 0 to 1."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -13,9 +12,10 @@ from gpu_transit.lexicon.wordnet import wordnet
 from gpu_transit.scoring.default.senses import entries_of, senses_on
 from gpu_transit.scoring.scorer import Scorer
 from gpu_transit.tasks.hypernyms.answer_classes import Classes
+from gpu_transit.tasks.hypernyms.own_senses import own_senses
 from gpu_transit.tasks.hypernyms.scored_terms import KEPT, ScoredTerms
-from gpu_transit.tasks.hypernyms.sparse_rows import LazyRows, best_in_rows, one_in_each_row, row_maxima, scaled
-from gpu_transit.tasks.hypernyms.spelling import Lookalikes, endings
+from gpu_transit.tasks.hypernyms.sparse_rows import LazyRows, best_in_rows, one_in_each_row, picked, row_maxima, scaled
+from gpu_transit.tasks.hypernyms.spelling import Lookalikes, endings, other_parts
 
 _FOLLOWED = 8  # of a term's hypernyms, the surest
 _PROFILE = 10  # hypernyms of a term, for the terms that look like it
@@ -27,6 +27,7 @@ _LAST_WORD = 0.9  # beside a longer ending
 _ABOVE_THE_HEAD = 0.75
 _ABOVE_THE_HEAD_IN_THE_GRAPH = 0.7
 _CONTRADICTED_HEAD = 0.5
+_HALF_ATTESTED = 5  # mentions
 
 
 class Evidence:
@@ -39,6 +40,7 @@ class Evidence:
         by_term = len(graph.terms), classes.size
         by_lemma = len(wordnet().lemmas), classes.size
         self._scored = ScoredTerms(scorer, pattern_chance, classes.size)
+        self._counts = classes.by_edge(graph.count)
         self._known = LazyRows(by_term, self._stated_or_inferred)
         self._onward = LazyRows(by_term, self._above_classes)
         self._above_noun = LazyRows(by_lemma, partial(self._in_wordnet, senses.as_hyponym))
@@ -49,15 +51,26 @@ class Evidence:
         with stage("Grouping terms by spelling"):
             self._lookalikes = Lookalikes(classes, self._profiles)
 
-    def __call__(self, terms: list[str], ids: np.ndarray) -> Iterator[tuple[str, csr_array]]:
+    def __call__(self, terms: list[str], ids: np.ndarray, lemmas: np.ndarray) -> dict[str, csr_array]:
+        """`mentions` is a class's share of the term's credible mentions. `attested` is `pattern`, if they are many."""
         longest, last = endings(terms, self._classes)
         heads = np.where(longest < len(self._class_entry), longest, -1)
         self._known.fill(np.concatenate([ids, heads, self._lookalikes.members_needed(terms)]))  # in one pass
         known = self._known(ids)
-        yield "pattern", self._scored.stated(ids)
-        yield "inferred", self._scored.inferred(ids).maximum(self._through(known))
-        yield "head", self._by_head(longest, last, heads, known)
-        yield "similar", self._lookalikes(terms)
+        stated = self._scored.stated(ids)
+        mentions = stated.multiply(picked(self._counts, ids)).tocsr()
+        senses = own_senses(self._classes, lemmas, mentions)
+        return {
+            "wordnet": senses.direct,
+            "above": senses.above,
+            "pattern": stated,
+            "mentions": scaled(mentions, 1 / (mentions.sum(1) + 1)),
+            "attested": stated.multiply(_saturating(mentions)).tocsr(),
+            "inferred": self._scored.inferred(ids).maximum(self._through(known)),
+            "head": self._by_head(longest, last, heads, known),
+            "part": self._by_part(other_parts(terms, longest, self._classes)),
+            "similar": self._lookalikes(terms),
+        }
 
     def score_everything(self) -> None:
         """For many questions, which would otherwise each pay for a pass of their own."""
@@ -90,6 +103,11 @@ class Evidence:
         known = self._known(terms)
         return best_in_rows(known.maximum(self._through(known)), _PROFILE)
 
+    def _by_part(self, lemmas: np.ndarray) -> csr_array:
+        parts = self._classes.named_by(lemmas)
+        named = one_in_each_row(parts, self._classes.size, self._classes.discount(parts))
+        return named.maximum(best_in_rows(self._above_noun(lemmas, _ABOVE_THE_HEAD), _FOLLOWED))
+
     def _by_head(self, longest: np.ndarray, last: np.ndarray, heads: np.ndarray, known: csr_array) -> csr_array:
         """A "tropical storm" is a storm, and whatever storms are. But "Palm Springs" is a city."""
         classes = self._classes
@@ -102,3 +120,8 @@ class Evidence:
         # Where the text says what a term is, and that is nothing like its head, the head is not to be trusted.
         disagreement = row_maxima(known) - row_maxima(known.multiply(found > 0.1).tocsr())
         return scaled(found, 1 - _CONTRADICTED_HEAD * disagreement)
+
+
+def _saturating(mentions: csr_array) -> csr_array:
+    shares = mentions.data / (mentions.data + _HALF_ATTESTED)
+    return csr_array((shares, mentions.indices, mentions.indptr), mentions.shape)

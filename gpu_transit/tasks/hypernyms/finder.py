@@ -1,7 +1,6 @@
 """`Finder`, which loads once and is asked many times."""
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Unpack
@@ -16,8 +15,8 @@ from gpu_transit.extraction.corpus import Corpus, corpus_files
 from gpu_transit.extraction.tokens import Tokens, read_tokens
 from gpu_transit.files.source import PathLike
 from gpu_transit.files.term_lists import read_terms
-from gpu_transit.labelling.labels import verdicts_of
 from gpu_transit.lexicon.english import english
+from gpu_transit.lexicon.plain_forms import plain_forms
 from gpu_transit.lexicon.terms import as_strings, normalise
 from gpu_transit.models.model import Model, load_model
 from gpu_transit.options import (
@@ -33,13 +32,15 @@ from gpu_transit.options import (
 )
 from gpu_transit.scoring.recipe import Recipe
 from gpu_transit.tasks.hypernyms import MOST_ANSWERS
+from gpu_transit.tasks.hypernyms.all_evidence import AllEvidence
 from gpu_transit.tasks.hypernyms.answer_classes import Classes
-from gpu_transit.tasks.hypernyms.best_answers import LABELS, WORDNET, best_of, combine, from_wordnet
+from gpu_transit.tasks.hypernyms.answer_vocabulary import Vocabulary, named_exactly, require_some, without_ids
+from gpu_transit.tasks.hypernyms.best_answers import best_of
 from gpu_transit.tasks.hypernyms.coordinates import Coordinates
-from gpu_transit.tasks.hypernyms.labelled_answers import LabelledAnswers
+from gpu_transit.tasks.hypernyms.labelled_answers import LabelledAnswers, is_answer_key
 from gpu_transit.tasks.hypernyms.pattern_counts import SVM
-from gpu_transit.tasks.hypernyms.sources import AllEvidence, PatternCounts, Sources
-from gpu_transit.taxonomy.finding import all_named, find_typed
+from gpu_transit.tasks.hypernyms.sources import Asked, PatternCounts, Sources
+from gpu_transit.taxonomy.finding import find_typed
 from gpu_transit.taxonomy.formats.format import ENDS
 from gpu_transit.taxonomy.load import TaxonomyLike, begin_loading
 from gpu_transit.threads import parallel_map, thread_count
@@ -88,29 +89,36 @@ class Finder:
         self._graph = graph = graph if wordnet else replace(graph, blind_hyponyms=True)
 
         with graph.device.in_use():
-            self._classes = classes = Classes(graph)
-            self._allowed = np.ones(classes.size, bool)
-            if allowed is not None:
-                self._allowed = classes.among(self._normalised(allowed := list(allowed)))
-                self._allowed[all_named(graph, allowed).cpu().numpy()] = True
-            if not self._allowed.any():
-                raise InputError("No term of the vocabulary is in the taxonomy or WordNet. Give one term a line.")
             coordinates = None
+            verdicts = recipe.verdicts(graph)
+            listed = None if allowed is None else list(allowed)
+            others = [*without_ids(graph, listed or []), *(one.hypernym for one in verdicts if one.yes)]
+            self._classes = classes = Classes(graph, others if kind is FinderName.DEFAULT else [])
+            self._labelled = LabelledAnswers(classes, verdicts)
             if corpus:
                 if not isinstance(corpus, Tokens):
                     corpus = read_tokens(
                         corpus, text_field, graph.keep_case, workers or thread_count(), skip_bad_records
                     )
                 coordinates = Coordinates(classes, corpus, recipe.settings.seed)
+            self._vocabulary: Vocabulary | None = None
+            self._meaning: np.ndarray | None = None
+            usable = np.ones(classes.size, bool)
             self._sources: Sources
             if kind is FinderName.DEFAULT:
-                scorer = recipe.scorer(graph)
-                verdicts = scorer.verdicts
-                self._sources = AllEvidence(classes, scorer, svm, coordinates)
+                if listed is not None:
+                    self._vocabulary = Vocabulary(classes, listed)
+                    usable = self._vocabulary.allowed
+                self._meaning = (self._vocabulary or classes).meaning
+                is_key = is_answer_key(recipe.settings.sheets, verdicts)
+                if is_key:  # with no false pair to learn from, the scorer would come to believe everything
+                    recipe.settings = recipe.settings._replace(sheets=[])
+                self._sources = AllEvidence(classes, usable, self._labelled, recipe.scorer(graph), svm, coordinates)
+                self._sources.learn(wordnet, is_key)
             else:
-                self._sources = PatternCounts(classes, kind, recipe.settings, svm, coordinates)
-                verdicts = [one for sheet in recipe.settings.sheets for one in verdicts_of(sheet, graph)]
-            self._labelled = LabelledAnswers(classes, verdicts)
+                if listed is not None:
+                    usable = require_some(named_exactly(classes, listed))
+                self._sources = PatternCounts(classes, usable, kind, recipe.settings, svm, coordinates)
         english()
 
     def __call__(self, terms: str | Iterable[str], k: int = 5) -> pa.Table:
@@ -123,7 +131,6 @@ class Finder:
             self._sources.expect(len(asked))
             table = pa.concat_tables(parallel_map(lambda batch: self._answer(batch, k), batches))
         answered = len(table["hyponym"].unique())
-        table = self._as_the_source_spells(table)
         log.info(f"{counted(len(asked), 'term')}: {answered:,} answered, {len(asked) - answered:,} with no evidence.")
         return table
 
@@ -134,34 +141,25 @@ class Finder:
         self._sources.svm.save(path)
 
     def _answer(self, terms: list[str], k: int) -> pa.Table:
-        classes, sources = self._classes, self._sources
-        known = self._as_known(terms)
-        ids = classes.terms(known)
-        lemmas = classes.lemmas(known)
-        found = list(sources(known, ids))
-        if sources.is_selective:
-            found.insert(0, (LABELS, self._labelled.confirmed(known)))
-        if self._uses_wordnet:
-            most = sources.most_from_wordnet
-            found.insert(0, (WORDNET, from_wordnet(classes, lemmas, most, self._allowed, sources.is_selective)))
-
-        answers = combine(found)
-        itself = np.where(ids >= 0, ids, classes.named_by(lemmas))
-        is_rejected = self._labelled.rejects(known, answers)
-        is_usable = (answers.answer != itself[answers.row]) & self._allowed[answers.answer] & ~is_rejected
-        best = best_of(answers.select(np.flatnonzero(is_usable)), k, classes.meaning if sources.is_selective else None)
+        asked = Asked.of(self._classes, self._as_known(terms), self._uses_wordnet)
+        answers = self._sources(asked)
+        is_rejected = self._labelled.rejects(asked.terms, answers.row, answers.answer)
+        best = best_of(answers.select(np.flatnonzero(~is_rejected)), k, self._meaning)
         columns = {
             "hyponym": pa.array(terms, pa.string()).take(best.row),
-            "hypernym": classes.names.take(best.answer).cast(pa.string()),
+            "hypernym": self._classes.names.take(best.answer).cast(pa.string()),
             "score": best.score,
             "source": best.source,
         }
-        return pa.table(columns)
+        table = self._as_the_source_spells(pa.table(columns))
+        if not self._vocabulary:
+            return table
+        return table.set_column(1, "hypernym", pc.coalesce(self._vocabulary.spellings(best.answer), table["hypernym"]))
 
     def _as_known(self, terms: list[str]) -> list[str]:
         """A term that neither the graph nor WordNet has is tried in the singular, and without its article."""
         unknown = np.flatnonzero(~self._is_known(terms)).tolist()
-        plain = [_plain(terms[i]) for i in unknown]
+        plain = plain_forms([terms[i] for i in unknown])
         known = list(terms)
         for i, spelling, is_known in zip(unknown, plain, self._is_known(plain), strict=True):
             if is_known:
@@ -191,11 +189,6 @@ class Finder:
 
     def _normalised(self, terms: Iterable[str]) -> list[str]:
         return normalise(as_strings(terms), self._graph.keep_case).to_pylist()
-
-
-def _plain(term: str) -> str:
-    front, space, last = re.sub("^(the|an?) ", "", term).rpartition(" ")
-    return front + space + english().singular(last)
 
 
 def _check(kind: FinderName, corpus: Corpus | Tokens | None, model: Model | None, options: FinderOptions) -> None:

@@ -5,17 +5,26 @@ from collections import defaultdict
 import numpy as np
 from scipy.sparse import csr_array
 
+from gpu_transit.labelling.label_sheets import LabelSheet
 from gpu_transit.labelling.labels import Verdict
 from gpu_transit.tasks.hypernyms.answer_classes import Classes
-from gpu_transit.tasks.hypernyms.best_answers import Answers
+
+FEWEST_TERMS = 10
+"""That labels must speak of, to teach anything about other terms."""
+
+
+def is_answer_key(sheets: list[LabelSheet], verdicts: list[Verdict]) -> bool:
+    """Whether the labels list the answers that are wanted for some terms, and do not judge a sample of pairs."""
+    if not sheets or any(any(sheet.weight) for sheet in sheets):
+        return False
+    return all(verdict.yes for verdict in verdicts) and len({verdict.hyponym for verdict in verdicts}) >= FEWEST_TERMS
 
 
 class LabelledAnswers:
     def __init__(self, classes: Classes, verdicts: list[Verdict]) -> None:
         self._width = classes.size
-        hypernyms = [verdict.hypernym for verdict in verdicts]
-        in_graph = classes.terms(hypernyms)
-        numbers = np.where(in_graph >= 0, in_graph, classes.named_by(classes.lemmas(hypernyms)))
+        self.terms = sorted({verdict.hyponym for verdict in verdicts})
+        numbers = classes.numbers([verdict.hypernym for verdict in verdicts])
         self._classes_of: defaultdict[tuple[str, bool], set[int]] = defaultdict(set)
         for verdict, number in zip(verdicts, numbers.tolist(), strict=True):
             if number >= 0:
@@ -26,10 +35,10 @@ class LabelledAnswers:
         rows, columns = self._cells(terms, yes=True)
         return csr_array((np.ones(len(rows)), (rows, columns)), (len(terms), self._width))
 
-    def rejects(self, terms: list[str], answers: Answers) -> np.ndarray:
+    def rejects(self, terms: list[str], row: np.ndarray, answer: np.ndarray) -> np.ndarray:
         """Whether each answer, for one of these terms, is rejected."""
         rows, columns = self._cells(terms, yes=False)
-        return np.isin(answers.row << 32 | answers.answer, rows << 32 | columns)
+        return np.isin(row << 32 | answer, rows << 32 | columns)
 
     def _cells(self, terms: list[str], yes: bool) -> np.ndarray:
         cells = [(row, number) for row, term in enumerate(terms) for number in self._classes_of.get((term, yes), ())]

@@ -78,6 +78,12 @@ def scaled(matrix: csr_array, weights: np.ndarray) -> csr_array:
     return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
+def softmax_rows(matrix: csr_array, sharpness: float) -> csr_array:
+    """Over the entries that each row has."""
+    weights = csr_array((np.exp(sharpness * matrix.data), matrix.indices, matrix.indptr), matrix.shape)
+    return scaled(weights, 1 / np.maximum(weights.sum(1), 1e-30))
+
+
 def by_row_and_value(row: np.ndarray, value: np.ndarray) -> np.ndarray:
     """The order of ascending rows and, within each, of descending values that are not negative."""
     descending = 0x7FFFFFFF - value.astype(np.float32).view(np.int32)

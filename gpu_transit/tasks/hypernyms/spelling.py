@@ -18,6 +18,7 @@ from gpu_transit.threads import parallel_map
 _PRIOR = 2.5  # terms that a group is taken to hold beside its own, of which nothing is known
 _MEMBERS = 200  # of a group, spread over its terms, which are enough to know it by
 _KEPT = 10
+_SHORTEST_PART = 3  # letters, of a compound
 
 
 def _last_word(terms: pa.Array) -> pa.Array:
@@ -125,3 +126,21 @@ def _tails(term: str) -> list[str]:
     if uses.name > uses.noun:  # "Borland Delphi" is no Delphi
         return []
     return [" ".join([*words[start:-1], head]) for start in range(0 if of else 1, len(words))]
+
+
+def other_parts(terms: list[str], heads: np.ndarray, classes: Classes) -> np.ndarray:
+    """For each term without a head noun, the lemma that ends "cookhouse" or that opens "Hotel Europe"; else -1."""
+    return classes.lemmas(
+        ["" if head >= 0 else _other_part(term) for term, head in zip(terms, heads.tolist(), strict=True)]
+    )
+
+
+def _other_part(term: str) -> str:
+    first, space, _ = term.lower().partition(" ")
+    if space:
+        uses = english().uses(first)
+        return first if uses.noun > uses.name else ""
+    for split in range(_SHORTEST_PART, len(first) - _SHORTEST_PART + 1):
+        if english().is_noun(first[split:]) and any(english().uses(first[:split])):
+            return first[split:]
+    return ""

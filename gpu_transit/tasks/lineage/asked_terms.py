@@ -13,7 +13,7 @@ from gpu_transit.taxonomy.finding import find_typed, known_term
 from gpu_transit.taxonomy.graph import Taxonomy
 
 _NAMED = 5
-_SENSE = r" \([^()]*\)$"
+SENSE = r" \([^()]*\)$"
 
 
 def find_asked(graph: Taxonomy, typed: list[str]) -> Tensor:
@@ -27,9 +27,9 @@ def find_asked(graph: Taxonomy, typed: list[str]) -> Tensor:
     if len(typed) == 1 and unknown:
         known_term(graph, typed[0])  # raises, with the nearest spellings
     if len(unknown) == len(typed):
-        raise InputError(f"None of the {len(typed):,} terms is in {graph.name}: {_some(unknown)}.")
+        raise InputError(f"None of the {len(typed):,} terms is in {graph.name}: {some_of(unknown)}.")
     if unknown:
-        log.warning(f"{graph.name} lacks {len(unknown):,} of the {len(typed):,} terms: {_some(unknown)}.")
+        log.warning(f"{graph.name} lacks {len(unknown):,} of the {len(typed):,} terms: {some_of(unknown)}.")
     known = dict.fromkeys(number for number in listed if number >= 0)
     return torch.tensor(list(known), dtype=torch.int64, device=numbers.device)
 
@@ -39,12 +39,12 @@ def _tell_of_senses(graph: Taxonomy, typed: list[str], numbers: Tensor) -> None:
     spelled = normalise(as_strings(typed), graph.keep_case).cast(pa.string())
     asked = pc.coalesce(graph.detail("term", numbers).combine_chunks(), spelled)
     senses = graph.terms.filter(pc.ends_with(graph.terms, ")")).cast(pa.string())
-    plain = pc.replace_substring_regex(senses, _SENSE, "")
+    plain = pc.replace_substring_regex(senses, SENSE, "")
     others = senses.filter(pc.and_not(pc.is_in(plain, asked), pc.is_in(senses, asked))).to_pylist()
     if others:
-        log.warning(f"Other senses have names of their own, to ask for apart: {_some(others)}.")
+        log.warning(f"Other senses have names of their own, to ask for apart: {some_of(others)}.")
 
 
-def _some(terms: list[str]) -> str:
+def some_of(terms: list[str]) -> str:
     named = ", ".join(map(repr, terms[:_NAMED]))
     return f"{named} and {len(terms) - _NAMED:,} more" if len(terms) > _NAMED else named

@@ -19,6 +19,7 @@ dependencies:
   - pyyaml>=6
   - rich>=13
   - scikit-learn>=1.6
+  - transformers>=4.56
   - typer>=0.16
   - pip
   - pip:

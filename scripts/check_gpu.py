@@ -47,6 +47,7 @@ TESTED = (
     "clean",
     "descendants",
     "variants",
+    "place",
 )
 PROBASE_EDGES = 33_400_000
 GENERATED = "--columns", "hypernym,hyponym,count", "--no-stop-concepts"

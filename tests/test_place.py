@@ -48,7 +48,7 @@ def save_encoder(folder, seed):
     words.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
     transformers.PreTrainedTokenizerFast(tokenizer_object=words, unk_token="?").save_pretrained(folder)
     torch.manual_seed(seed)
-    shape = {"hidden_size": 96, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
+    shape = {"hidden_size": 256, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
     model = transformers.BertModel(transformers.BertConfig(vocab_size=len(WORDS) + 1, pad_token_id=None, **shape))
     torch.nn.init.normal_(model.embeddings.word_embeddings.weight)
     model.save_pretrained(folder)

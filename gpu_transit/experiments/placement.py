@@ -54,7 +54,7 @@ def run_placement(settings: PlacementSettings, sweep: Sweep) -> Findings:
 def _measure(graph: Taxonomy, path: Path, options: Any) -> dict[str, Any]:
     asked = read_sheet(path, lambda cells, below: True).table
     parents = zip(asked["term"].to_pylist(), asked["parents"].to_pylist(), strict=True)
-    right = {term: cell.split("|") for term, cell in parents}
+    right = {term: {name.strip() for name in cell.split("|")} for term, cell in parents}
     result = place(graph, terms_file=asked, **options)
     answers = defaultdict(list)
     for row in result.parents.to_pylist():

@@ -17,7 +17,7 @@ _LEAST_TERMS = 24  # to learn from
 _CALIBRATED = 5  # candidates of each term
 _STIFFNESS = 2  # with which the calibration is held to leave the odds alone
 _OUTLYING = 0.02  # the share of the concepts that are the furthest from any other
-_FAR = 0.2  # a cosine, where there are too few concepts to tell
+_FAR = 0.2  # a cosine, in any taxonomy
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def train_panel(lists: Shortlists, own: Tensor, seed: int) -> Panel:
     is_right = lists.is_stated.gather(1, best.indices)
     is_real = lists.concept.gather(1, best.indices) >= 0
     slope, bias = _platt(best.values[is_real].double().logit(1e-9), is_right[is_real].double())
-    least_nearness = float(lists.nearness.quantile(_OUTLYING))
+    least_nearness = max(float(lists.nearness.quantile(_OUTLYING)), _FAR)
     return Panel(rankers, slope, bias, least_nearness, len(own), float(is_right[:, 0].double().mean()))
 
 

@@ -17,7 +17,7 @@ EXISTS = "exists as "
 MAY_EXIST = "may exist as "
 NOWHERE = "fits nowhere"
 
-_HOPELESS = 0.05  # a best score
+_HOPELESS = 0.2  # a best score
 _DECIMALS = 4
 
 

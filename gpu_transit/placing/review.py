@@ -25,7 +25,7 @@ _REASONS = {
 _TOO_HIGH = "{better} is more specific"
 _TOO_LOW = "it fits {better} as a whole better"
 _OTHERWISE = "it is closer to {better}"
-_DECIMALS = 6
+_DECIMALS = 8
 _NAMED = 3
 
 
@@ -80,13 +80,12 @@ def review(placer: Placer, top: int | None) -> Audit:
 
 
 def _verdicts(concepts: Tensor, judged: Judged) -> _Verdicts:
-    """A stated parent competes with the other candidates, and not with the concept's other parents."""
+    """An edge scores the chance of its parent against the best of those that the concept does not have."""
     lists, shares = judged.lists, judged.shares.double()
     term, stated = lists.is_stated.nonzero().T
     rival_share, rival = shares.masked_fill(lists.is_stated | (lists.concept < 0), 0).max(1)
     own_share = shares[term, stated]
-    unstated = (1 - (shares * lists.is_stated).sum(1)).clamp_(min=1e-9)
-    score = judged.panel.calibrated(own_share / (own_share + unstated[term])).round(decimals=_DECIMALS)
+    score = (own_share / (own_share + rival_share[term]).clamp_(min=1e-300)).round(decimals=_DECIMALS)
 
     rival = rival[term]
     gains = lists.features[term, rival] - lists.features[term, stated]

@@ -25,33 +25,37 @@ from gpu_transit.taxonomy.graph import Taxonomy
 def cleaned(
     started: Start, threshold: float, roots: Sequence[str], is_tree: bool, uses_wordnet: bool
 ) -> tuple[Draft, Merged]:
-    source, recipe, stop, options = started
+    source, recipe, *_ = started
     tops = source.hyponym.new_tensor([known_term(source, root) for root in roots]).long()
     settled = Settled.of(source, recipe.verdicts(source))
-
-    strength: Strength = by_score
     if source.is_curated:
-        merged = Merged.unchanged(source)
-        if is_cleaned(source):
-            scores = source.evidence["score"]
-        else:
-            scores = torch.ones_like(source.count)
-            strength = _as_if_mined(source, recipe)
-        draft = trust(source, scores, strength, settled)
-        if is_cleaned(source):
-            draft.basis[: len(scores)] = source.evidence["basis"]
-    else:
-        with stage("Merging spellings"):
-            merged = merge_variants(source, settled)
-        tops = take(merged.standing, tops)
-        vague = torch.cat([take(merged.standing, all_named(source, stop)), fragments(merged.graph)[0]])
-        is_vague = (torch.bincount(vague, minlength=len(source.terms)) > 0).index_fill_(0, tops, False)
-        standard = Standard.of(merged.graph, threshold, is_vague, options.get("broad", True))
-        beliefs = Beliefs(recipe.scorer(merged.graph))
-        settled = beliefs.scorer.settled
-        draft = sift(beliefs, standard, uses_wordnet)
-    finish(draft, Shape(tops.unique(), is_tree), strength, settled)
+        return _of_curated(source, recipe, Shape(tops.unique(), is_tree), settled), Merged.unchanged(source)
+
+    with stage("Merging spellings"):
+        merged = merge_variants(source, settled)
+    tops = take(merged.standing, tops).unique()
+    vague = torch.cat([take(merged.standing, all_named(source, started.stop)), fragments(merged.graph)[0]])
+    is_vague = (torch.bincount(vague, minlength=len(source.terms)) > 0).index_fill_(0, tops, False)
+    standard = Standard.of(merged.graph, threshold, is_vague, started.options.get("broad", True))
+    scorer = recipe.scorer(merged.graph)
+    draft = sift(Beliefs(scorer), standard, uses_wordnet)
+    finish(draft, Shape(tops, is_tree), by_score, scorer.settled)
     return draft, merged
+
+
+def _of_curated(graph: Taxonomy, recipe: Recipe, shape: Shape, settled: Settled) -> Draft:
+    """One that was cleaned before keeps what was found of its edges."""
+    strength: Strength
+    if is_cleaned(graph):
+        strength = by_score
+        draft = Draft(graph, graph.evidence["score"])
+        draft.basis.copy_(graph.evidence["basis"])
+    else:
+        strength = _as_if_mined(graph, recipe)
+        draft = Draft(graph, torch.ones_like(graph.count))
+    trust(draft, strength, settled)
+    finish(draft, shape, strength, settled)
+    return draft
 
 
 def _as_if_mined(graph: Taxonomy, recipe: Recipe) -> Strength:

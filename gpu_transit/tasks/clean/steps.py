@@ -22,7 +22,6 @@ from gpu_transit.tasks.clean.shaping import forking_links, keep_branches, keep_o
 from gpu_transit.tasks.clean.soundness import drop_unsound
 from gpu_transit.tasks.clean.splitting import split_senses
 from gpu_transit.tasks.clean.standard import Standard
-from gpu_transit.taxonomy.graph import Taxonomy
 
 Strength = Callable[[Draft, Tensor], Tensor]
 """How sure some links are, for choosing among them."""
@@ -64,13 +63,12 @@ def sift(beliefs: Beliefs, standard: Standard, uses_wordnet: bool) -> Draft:
     return draft
 
 
-def trust(graph: Taxonomy, scores: Tensor, strength: Strength, settled: Settled) -> Draft:
+def trust(draft: Draft, strength: Strength, settled: Settled) -> None:
     """The same for a curated graph, whose edges go only for a cycle or a label."""
-    draft = Draft(graph, scores)
-    draft.drop(where(settled.rejects(graph.hyponym, graph.hypernym)), Fate.LABELLED_NO)
+    links = draft.kept()
+    draft.drop(links[settled.rejects(*draft.terms(links))], Fate.LABELLED_NO)
     link_confirmed(draft, settled)
     _break_cycles(draft, strength, settled)
-    return draft
 
 
 def finish(draft: Draft, shape: Shape, strength: Strength, settled: Settled) -> None:

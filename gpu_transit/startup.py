@@ -54,7 +54,8 @@ def exit_at_once(status: int) -> NoReturn:
 def without_pandas(options: Mapping[str, object]) -> AbstractContextManager[None]:
     """Arrow and scikit-learn import pandas if they find it, only to see whether they were given a data frame."""
     may_need_it = find_spec("cudf") or find_spec("cuml") or any(map(options.get, ("judge", "scheduler", "workers")))
-    return nullcontext() if may_need_it else _hidden("pandas")
+    may_import_transformers = "encoder" in options  # which cannot bear a module that is hidden
+    return nullcontext() if may_need_it or may_import_transformers else _hidden("pandas")
 
 
 def import_nltk_alone() -> None:

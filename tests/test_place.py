@@ -191,6 +191,15 @@ def test_what_was_learned_is_saved_and_used_again(encoder, tmp_path):
         gt.complete(table(EDGES), model=model)
 
 
+def test_the_command_encodes_and_prints(encoder, tmp_path, monkeypatch):
+    monkeypatch.setenv("GPU_TRANSIT_CACHE", str(tmp_path / "cache"))
+    (tmp_path / "edges.tsv").write_text("hyponym\thypernym\ncar\tvehicle\nsaw\ttool\n")
+    command = [sys.executable, "-m", "gpu_transit", "place", tmp_path / "edges.tsv", "red car", "--encoder", encoder]
+    header, first, *_ = subprocess.check_output(command, text=True).splitlines()
+    assert header == "hyponym\thypernym\tscore\tnote"
+    assert first.startswith("red car\tcar\t")
+
+
 def test_without_a_network_one_message_says_how_to_bring_a_folder(tmp_path, monkeypatch):
     (tmp_path / "edges.tsv").write_text("hyponym\thypernym\ncar\tvehicle\n")
     monkeypatch.setenv("HF_HOME", str(tmp_path / "empty"))

@@ -28,7 +28,7 @@ from gpu_transit.tasks.hypernyms.sparse_rows import row_maxima
 _COORDINATE_TRUST = 0.6
 _SURE = 0.9  # a term with such an edge needs no guesses from its words
 _MOST_LABELLED = 5000
-_LABELS_SPREAD = 0.5  # how far a weight is expected to move from the shipped one
+_LABELS_SPREAD = 1.0  # how far a weight is expected to move from the shipped one
 # Scoring for so many terms or calls, one by one, costs about as much as scoring the whole graph.
 _PIECEMEAL_TERMS = 0.002  # of the graph's
 _PIECEMEAL_CALLS = 16
@@ -89,8 +89,9 @@ class AllEvidence(Sources):
         if self._lessons:
             described = self._with_precedents(asked, described, self._lessons.precedents)
         odds = weighed(described.signals, self._lessons.weights if self._lessons else shipped_weights())
-        # The weights reward agreement among sources, which a sense that only the text knows never gets.
-        least = 0 if self._lessons else described.offers.evidence["attested"]
+        # The weights reward agreement among sources, which what only the graph knows never gets.
+        evidence = described.offers.evidence
+        least = 0 if self._lessons else np.maximum(evidence["attested"], evidence["similar"] ** 2)
         return self._answers(described.offers, np.maximum(expit(odds), least))
 
     def expect(self, terms: int) -> None:

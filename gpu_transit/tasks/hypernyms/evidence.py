@@ -55,7 +55,8 @@ class Evidence:
         """`mentions` is a class's share of the term's credible mentions. `attested` is `pattern`, if they are many."""
         longest, last = endings(terms, self._classes)
         heads = np.where(longest < len(self._class_entry), longest, -1)
-        self._known.fill(np.concatenate([ids, heads, self._lookalikes.members_needed(terms)]))  # in one pass
+        groups = self._lookalikes.groups_of(terms)
+        self._known.fill(np.concatenate([ids, heads, self._lookalikes.members_needed(groups)]))  # in one pass
         known = self._known(ids)
         stated = self._scored.stated(ids)
         mentions = stated.multiply(picked(self._counts, ids)).tocsr()
@@ -69,7 +70,7 @@ class Evidence:
             "inferred": self._scored.inferred(ids).maximum(self._through(known)),
             "head": self._by_head(longest, last, heads, known),
             "part": self._by_part(other_parts(terms, longest, self._classes)),
-            "similar": self._lookalikes(terms),
+            "similar": self._lookalikes(groups),
         }
 
     def score_everything(self) -> None:

@@ -11,10 +11,10 @@ from gpu_transit.tasks.hypernyms.best_answers import LABELS
 from gpu_transit.tasks.hypernyms.nearest_rows import as_columns, nearest
 from gpu_transit.tasks.hypernyms.sparse_rows import best_in_rows, scaled, softmax_rows
 
-_NEIGHBOURS = 30
+_NEIGHBOURS = 100
 _SHARPNESS = {"by topic": 10, "by kind": 15, "by answers": 6}
 WAYS = tuple(_SHARPNESS)
-_KEPT = 15
+_KEPT = 50
 _PROFILE = 12  # answers that a term is known by
 
 

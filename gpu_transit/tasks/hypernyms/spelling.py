@@ -58,13 +58,17 @@ class Lookalikes:
         self._profiles = LazyRows((len(graph.terms), classes.size), profiles)
         self._groupings = parallel_map(lambda key: _Grouping(key, spellings, members, self._profiles, classes), _KEYS)
 
-    def __call__(self, terms: list[str]) -> csr_array:
-        """[terms, classes] The share of the terms that look like each that are in a class, by the most telling key."""
-        self._profiles.fill(self.members_needed(terms))
-        return reduce(csr_array.maximum, (one.means(one.groups_of(terms)) for one in self._groupings))
+    def groups_of(self, terms: list[str]) -> list[np.ndarray]:
+        """By each key."""
+        return [one.groups_of(terms) for one in self._groupings]
 
-    def members_needed(self, terms: list[str]) -> np.ndarray:
-        return np.concatenate([one.members_of(one.groups_of(terms)) for one in self._groupings])
+    def __call__(self, groups: list[np.ndarray]) -> csr_array:
+        """[terms, classes] The share of the terms that look like each that are in a class, by the most telling key."""
+        self._profiles.fill(self.members_needed(groups))
+        return reduce(csr_array.maximum, (one.means(some) for one, some in zip(self._groupings, groups, strict=True)))
+
+    def members_needed(self, groups: list[np.ndarray]) -> np.ndarray:
+        return np.concatenate([one.members_of(some) for one, some in zip(self._groupings, groups, strict=True)])
 
     def fill(self) -> None:
         self._profiles.fill()

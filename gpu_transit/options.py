@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 Choice = TypeVar("Choice", bound=StrEnum)
 Group = TypeVar("Group")
 
+ENCODER = "sentence-transformers/all-mpnet-base-v2"
+
 _LARGEST = 2**31 - 1
 
 
@@ -201,7 +203,7 @@ class PlacingOptions(TypedDict, total=False):
     ]
     encoder: Annotated[
         "PathLike | None",
-        Option(str, "A sentence encoder: a hub name or a folder.", shown_default="all-mpnet-base-v2", metavar="MODEL"),
+        Option(str, "A sentence encoder: a hub name or a folder.", shown_default=ENCODER, metavar="MODEL"),
     ]
     wordnet: bool
     model: "PathLike | None"

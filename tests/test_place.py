@@ -120,6 +120,25 @@ def test_terms_that_exist_or_fit_nowhere_are_reported(encoder):
     result = gt.place(table(edges), terms, encoder=encoder)
     assert result.notes == ["exists as red apple", "exists as green apple", "may exist as fine car", "", "fits nowhere"]
     assert result.confident["hyponym"].to_pylist() == ["type 2 saw"]
+    assert rows_of(result.parents[:2], "hypernym", "score") == [("apple", 1), ("apple", 1)]
+
+
+def test_namesakes_stay_apart(encoder):
+    asked = glossary([("zebra", "a red car"), ("Zebra", "a green pear"), ("zebra", "")])
+    result = gt.place(table(EDGES), terms_file=asked, k=1, encoder=encoder)
+    assert result.parents["hyponym"].to_pylist() == ["zebra", "Zebra"]
+    cased = table([*EDGES, ("Apple", "car")])
+    result = gt.place(cased, ["apple", "Apple"], keep_case=True, encoder=encoder)
+    assert rows_of(result.parents, "hyponym", "hypernym") == [("apple", "fruit"), ("Apple", "car")]
+
+
+@pytest.mark.parametrize("text", ['New term,Definition\nzebra,"a car, red"\n', 'zebra,"a car, red"\nzorb,a saw\n'])
+def test_a_csv_of_terms_is_read_as_a_table(encoder, tmp_path, text):
+    (tmp_path / "terms.csv").write_text(text)
+    result = gt.place(table(EDGES), terms_file=tmp_path / "terms.csv", encoder=encoder)
+    assert result.parents["hyponym"][0].as_py() == "zebra"
+    with pytest.raises(gt.InputError, match=r"defines no concept.*'zebra'"):
+        gt.audit(table(EDGES), definitions=tmp_path / "terms.csv", encoder=encoder)
 
 
 def test_merged_adds_the_confident_terms_under_new_ids(encoder, tmp_path):

@@ -28,6 +28,8 @@ class Encoder:
         self.name = name
         self._device = device
         self._folder = Path(name) if Path(name).is_dir() else _from_the_hub(name)
+        self.public_name = Path(name).resolve().name if Path(name).is_dir() else name
+        """Without the path of a folder."""
         files = sorted(path for pattern in _FILES for path in self._folder.glob(pattern))
         if not any(path.suffix == ".safetensors" for path in files):
             raise self._unusable("it has no safetensors weights")
@@ -94,6 +96,8 @@ def _from_the_hub(name: str) -> Path:
     from huggingface_hub.errors import HfHubHTTPError
     from huggingface_hub.utils import disable_progress_bars
 
+    if name.startswith((".", "/", "~")):
+        raise InputError(f"--encoder {name}: there is no such folder. Give one that holds a model, or a hub name.")
     disable_progress_bars()
     for is_here in (True, False):
         try:

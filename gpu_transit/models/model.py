@@ -43,9 +43,14 @@ class Model:
 
 def load_model(path: PathLike) -> Model:
     """Read a model that `Model.save` or `gpu-transit train` wrote."""
+    return read_model(path, MODEL)
+
+
+def read_model(path: PathLike, kind: Kind) -> Model:
+    """`kind` names the command that makes one, for an error."""
     source = Source(path)
-    archive, index = MODEL.open(source)
-    with archive, MODEL.reading(source.name):
+    archive, index = kind.open(source)
+    with archive, kind.reading(source.name):
         if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
             raise ValueError("it unpacks to more than 2 GiB")
         for version in range(index["version"], MODEL.version):

@@ -56,6 +56,7 @@ class Catalogue:
     def _of_block(self, terms: list[Entry], cosines: Tensor, own: Tensor, with_stated: bool) -> Shortlists:
         graph = self.graph
         is_hidden = hidden_concepts(graph, own)
+        is_hidden[*torch.from_numpy(self.mentions.namesakes(terms)).to(own.device)] = True
         cosines[:, *is_hidden.nonzero().T] = -1
         votes = votes_of(graph, cosines)
         places, values = (torch.from_numpy(part).to(own.device) for part in self.mentions.of(terms))

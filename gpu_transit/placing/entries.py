@@ -55,7 +55,8 @@ class Entry(NamedTuple):
 
 
 def plain_name(name: str) -> str:
-    """What is equal for two spellings of one name: no case, hyphens, possessives or regular plurals."""
+    """What is equal for two spellings of one name: no case, hyphens, possessives, plurals or "of"."""
+    name = re.sub(r"(?i)^(.+?) of (?:the )?(.+)$", r"\2 \1", name)
     words = re.findall(r"[^\s/_,-]+", re.sub(r"\s*['’]\s*s?\b", "", name.lower()).replace("&", " and "))
     return "".join(map(english().singular, words)) if not any(map(str.isdigit, name)) else " ".join(words)
 

@@ -33,7 +33,17 @@ class Mentions:
     def like(self, term: Entry) -> list[int]:
         """The concepts that have its name, or have it as a synonym, in the singular or the plural. Exact ones first."""
         found = self._spelled.get(plain_name(term.title), [])[:_MOST_NAMESAKES]
-        return sorted(found, key=lambda number: self._concepts[number].title != term.title)
+        return sorted(found, key=lambda number: self._concepts[number].name not in (term.name, term.title))
+
+    def namesakes(self, terms: Sequence[Entry]) -> np.ndarray:
+        """[2, pairs] Each term with the concepts that are called just as it is, none of which is its parent."""
+        pairs = [
+            (row, number)
+            for row, term in enumerate(terms)
+            for number in self._named.get(stems(term.title), [])
+            if self._concepts[number].title == term.title
+        ]
+        return np.array(pairs, np.int64).reshape(len(pairs), 2).T.copy()
 
     def of(self, terms: Sequence[Entry]) -> tuple[np.ndarray, np.ndarray]:
         """[mentions, 3] The term, the concept and which of `MENTIONS` it is; and each one's value, up to 1."""

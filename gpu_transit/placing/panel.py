@@ -16,7 +16,9 @@ _FOLDS = 4
 _LEAST_TERMS = 24  # to learn from
 _CALIBRATED = 5  # candidates of each term
 _STIFFNESS = 2  # with which the calibration is held to leave the odds alone
-_OUTLYING = 0.02  # the share of the concepts that are the furthest from any other
+_OUTLYING = 0.02  # the share of the concepts that are the furthest from any other, and the closest
+_ALIKE = 0.9  # a cosine, in any taxonomy
+_SAME = 0.97
 _FAR = 0.2  # a cosine, in any taxonomy
 
 
@@ -27,6 +29,8 @@ class Panel:
     bias: float = 0
     least_nearness: float = _FAR
     """A term that is further than this from every concept fits nowhere."""
+    least_likeness: float = _ALIKE
+    """One that is this much like a concept may be that concept."""
     held_out: int = 0
     accuracy: float | None = None
     """The share of the held-out concepts that got a stated parent first."""
@@ -55,9 +59,11 @@ class Panel:
         rankers = [Ranker().eval() for _ in range(min(len(stored["rankers"]), _FOLDS))]
         for ranker, parts in zip(rankers, stored["rankers"], strict=True):
             ranker.load_state_dict({name: torch.tensor(values) for name, values in parts.items()})
-        slope, bias, least_nearness = (float(stored[name]) for name in ("slope", "bias", "least_nearness"))
+        slope, bias, nearness, likeness = (
+            float(stored[name]) for name in ("slope", "bias", "least_nearness", "least_likeness")
+        )
         accuracy = None if stored["accuracy"] is None else float(stored["accuracy"])
-        return Panel(rankers or [Ranker().eval()], slope, bias, least_nearness, int(stored["held_out"]), accuracy)
+        return Panel(rankers or [Ranker().eval()], slope, bias, nearness, likeness, int(stored["held_out"]), accuracy)
 
 
 def train_panel(lists: Shortlists, own: Tensor, seed: int) -> Panel:
@@ -76,7 +82,16 @@ def train_panel(lists: Shortlists, own: Tensor, seed: int) -> Panel:
     is_real = lists.concept.gather(1, best.indices) >= 0
     slope, bias = _platt(best.values[is_real].double().logit(1e-9), is_right[is_real].double())
     least_nearness = max(float(lists.nearness.quantile(_OUTLYING)), _FAR)
-    return Panel(rankers, slope, bias, least_nearness, len(own), float(is_right[:, 0].double().mean()))
+    least_likeness = max(float(lists.likeness.quantile(1 - _OUTLYING)), _ALIKE)
+    return Panel(
+        rankers,
+        slope,
+        bias,
+        least_nearness,
+        min(least_likeness, _SAME),
+        len(own),
+        float(is_right[:, 0].double().mean()),
+    )
 
 
 def _fold_of(concepts: Tensor) -> Tensor:

@@ -7,10 +7,12 @@ import pyarrow.compute as pc
 import torch
 from torch import Tensor
 
+from gpu_transit.compute.rows import where
 from gpu_transit.placing.entries import Entry
 from gpu_transit.placing.placer import Judged, Placer
-from gpu_transit.placing.twins import are_twins
+from gpu_transit.placing.twins import may_be_twins
 from gpu_transit.taxonomy.finding import captions
+from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.wording import counted
 
 EXISTS = "exists as "
@@ -73,6 +75,7 @@ def placements_of(placer: Placer, terms: list[Entry], k: int, threshold: float) 
         for row, note in zip(judged.rows.tolist(), _notes(placer, terms, own, judged, scores), strict=True):
             notes[row] = note
 
+    _list_own_parents(graph, own, parents, scores)
     is_listed = parents >= 0
     is_listed[:, 0] = True  # so that a term with no candidate still has its note
     term, rank = is_listed.nonzero().T
@@ -91,15 +94,29 @@ def placements_of(placer: Placer, terms: list[Entry], k: int, threshold: float) 
     return Placements(table, confident, placer.accuracies(), notes, pa.array(parent.numpy()[is_confident]))
 
 
+def _list_own_parents(graph: Taxonomy, own: Tensor, parents: Tensor, scores: Tensor) -> None:
+    """A term that exists gets the parents that it has, in place of a guess."""
+    existing = where(own >= 0)
+    above, _ = graph.up.select(own[existing].to(graph.device.torch))
+    above = above.to(own.device)
+    row = above.owners().long()
+    rank = torch.arange(len(row)) - above.offsets[row]
+    is_shown = rank < parents.shape[1]
+    parents[existing] = -1
+    scores[existing] = 1
+    parents[existing[row[is_shown]], rank[is_shown]] = above.columns[is_shown].long()
+
+
 def _notes(placer: Placer, terms: list[Entry], own: Tensor, judged: Judged, scores: Tensor) -> list[str]:
     lists = judged.lists
     same = torch.where(own[judged.rows] >= 0, own[judged.rows], lists.twin)
     is_outlying = (lists.nearness < judged.panel.least_nearness) | (scores[judged.rows, 0] < _HOPELESS)
+    is_alike = lists.likeness >= judged.panel.least_likeness
     notes = []
     for place, (row, name) in enumerate(zip(judged.rows.tolist(), captions(placer.graph, same), strict=True)):
         if own[row] >= 0:
             notes.append(EXISTS + name)
-        elif are_twins(terms[row], placer.concepts[same[place]], float(lists.likeness[place])):
+        elif is_alike[place] and may_be_twins(terms[row], placer.concepts[same[place]]):
             notes.append(MAY_EXIST + name)
         else:
             notes.append(NOWHERE if is_outlying[place] else "")

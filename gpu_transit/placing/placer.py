@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
-import pyarrow as pa
 import torch
 from torch import Tensor
 
@@ -17,25 +15,24 @@ from gpu_transit.errors import InputError
 from gpu_transit.events import log
 from gpu_transit.files.source import PathLike
 from gpu_transit.models.encoder import Encoder
-from gpu_transit.models.model import MODEL, Model, load_model
+from gpu_transit.models.model import MODEL, Model, read_model
 from gpu_transit.models.vector_cache import cache_folder
-from gpu_transit.options import PlacingOptions
+from gpu_transit.options import ENCODER, PlacingOptions
 from gpu_transit.placing.catalogue import Catalogue
 from gpu_transit.placing.entries import Entry
-from gpu_transit.placing.glossaries import concept_entries
 from gpu_transit.placing.panel import Panel, train_panel
 from gpu_transit.placing.shortlists import FEATURES, Shortlists
 from gpu_transit.taxonomy.graph import Taxonomy, graph_digest
 from gpu_transit.version import code_fingerprint
 from gpu_transit.wording import counted
 
-ENCODER = "sentence-transformers/all-mpnet-base-v2"
 METHOD = "placement"
 MOST_CONCEPTS = 1_000_000
 # A term with a definition and a bare name are judged by different panels.
 DEFINED = "with definitions"
 BARE = "by names alone"
 
+_MODEL = MODEL._replace(command="place --save-model")
 _MOST_LESSONS = 8000  # concepts, so that learning takes time in proportion to the taxonomy
 _ENOUGH_DEFINED = 0.1  # of the concepts
 _VECTOR_BYTES = 24_000  # for a concept, and as much again while they are made
@@ -50,7 +47,7 @@ class Judged(NamedTuple):
 
 
 class Placer:
-    def __init__(self, graph: Taxonomy, glossary: pa.Table | None, options: PlacingOptions) -> None:
+    def __init__(self, graph: Taxonomy, concepts: list[Entry], options: PlacingOptions) -> None:
         if len(graph.terms) > MOST_CONCEPTS:
             raise InputError(
                 f"{graph.name} has {len(graph.terms):,} concepts, and up to {MOST_CONCEPTS:,} can be compared with. "
@@ -60,9 +57,10 @@ class Placer:
         self._encoder = Encoder(str(options.get("encoder") or ENCODER), graph.device)
         self._uses_wordnet = options.get("wordnet", True)
         self._seed = options.get("seed", 0)
-        self.concepts = concept_entries(graph, glossary)
+        self.concepts = concepts
         model = options.get("model")
         self._panels = self._panels_in(model) if model else {}
+        self._given = set(self._panels)
         defined = sum(bool(concept.gloss) for concept in self.concepts)
         self._kinds = [DEFINED, BARE] if defined >= _ENOUGH_DEFINED * len(self.concepts) else [BARE]
 
@@ -77,7 +75,7 @@ class Placer:
             if not len(rows):
                 continue
             panel = self._panel(kind)
-            log.info(_account(panel, kind))
+            log.info(_account(panel, kind, was_given=kind in self._given))
             done = 0
             for lists in self.catalogue.shortlists([terms[row] for row in rows.tolist()], own[rows], with_stated):
                 some = rows[done : done + len(lists.concept)]
@@ -118,7 +116,7 @@ class Placer:
 
     def _model(self, panels: dict[str, Panel]) -> Model:
         parameters = {
-            "encoder": Path(self._encoder.name).name,
+            "encoder": self._encoder.public_name,
             "fingerprint": self._encoder.fingerprint,
             "wordnet": self._uses_wordnet,
             "features": FEATURES,
@@ -127,11 +125,11 @@ class Placer:
         return Model(METHOD, {}, parameters)
 
     def _panels_in(self, path: PathLike) -> dict[str, Panel]:
-        model = load_model(path)
+        model = read_model(path, _MODEL)
         stored = model.parameters
         if model.method != METHOD:
             raise InputError(f"{model.name} does not place terms. Give a model from `place --save-model`.")
-        with MODEL.reading(model.name):
+        with _MODEL.reading(model.name):
             if stored["fingerprint"] != self._encoder.fingerprint:  # a name in a file is never loaded by itself
                 raise InputError(
                     f"{model.name} was learned with the encoder {stored['encoder']}. Pass it as --encoder."
@@ -147,15 +145,16 @@ class Placer:
 
 
 @contextmanager
-def placing(graph: Taxonomy, glossary: pa.Table | None, options: PlacingOptions) -> Iterator[Placer]:
+def placing(graph: Taxonomy, concepts: list[Entry], options: PlacingOptions) -> Iterator[Placer]:
     """A placer, with room for it on the graph's device."""
-    placer = Placer(graph, glossary, options)
+    placer = Placer(graph, concepts, options)
     held = _VECTOR_BYTES * len(graph.terms)
     with graph.device.in_use(), graph.device.reserving(f"Comparing with {graph.name}", held, building=held):
         yield placer
 
 
-def _account(panel: Panel, kind: str) -> str:
+def _account(panel: Panel, kind: str, was_given: bool) -> str:
     if panel.accuracy is None:
         return "The taxonomy has too few edges to learn from, so the scores only rank the candidates."
-    return f"Of {counted(panel.held_out, 'concept')} held out, {panel.accuracy:.0%} get their own parent first, {kind}."
+    concepts = counted(panel.held_out, "concept") + (" of the model's taxonomy" if was_given else "")
+    return f"Of {concepts} held out, {panel.accuracy:.0%} get their own parent first, {kind}."

@@ -11,10 +11,12 @@ from gpu_transit.compute.rows import where
 from gpu_transit.placing.entries import Entry
 from gpu_transit.placing.placer import Judged, Placer
 from gpu_transit.placing.shortlists import FEATURES
-from gpu_transit.placing.twins import are_twins
+from gpu_transit.placing.twins import may_be_twins
 from gpu_transit.taxonomy.finding import captions
 from gpu_transit.taxonomy.graph import Taxonomy
 from gpu_transit.wording import counted
+
+DOUBTFUL = 0.02
 
 # Why another parent is better, by the feature that shows it; the first that holds is given.
 _REASONS = {
@@ -37,11 +39,13 @@ class Audit:
     """`term, duplicate, likeness`, the most alike first."""
     checked: int
     doubted: int
-    """The edges for which another parent is the likelier."""
+    """The edges that score under `DOUBTFUL`."""
     accuracy: dict[str, float]
 
     def __str__(self) -> str:
-        summary = f"Checked {counted(self.checked, 'edge')}; another parent is likelier for {self.doubted:,}."
+        summary = (
+            f"Checked {counted(self.checked, 'edge')}; {self.doubted:,} score under {DOUBTFUL}, and are worth a look."
+        )
         if not len(self.duplicates):
             return summary
         named = "; ".join(f"{row['term']} and {row['duplicate']}" for row in self.duplicates[:_NAMED].to_pylist())
@@ -69,14 +73,15 @@ def review(placer: Placer, top: int | None) -> Audit:
         parts.append(_verdicts(own[judged.rows], judged))
         found = own[judged.rows], judged.lists.twin, judged.lists.likeness
         for one, other, likeness in zip(*(column.tolist() for column in found), strict=True):
-            if one != other and are_twins(placer.concepts[one], placer.concepts[other], likeness):
+            is_alike = one != other and likeness >= judged.panel.least_likeness
+            if is_alike and may_be_twins(placer.concepts[one], placer.concepts[other]):
                 twins[min(one, other), max(one, other)] = round(likeness, 3)
     verdicts = _Verdicts(*map(torch.cat, zip(*parts, strict=True)))
     by_concept = (verdicts.concept * len(graph.terms) + verdicts.parent).argsort()
     order = by_concept[verdicts.score[by_concept].argsort(stable=True)][:top]
     edges = _edge_table(graph, _Verdicts(*(column[order] for column in verdicts)))
     duplicates = _duplicate_table(graph, placer.concepts, twins | _sharing_names(placer))
-    return Audit(edges, duplicates, len(verdicts.score), int((verdicts.better >= 0).sum()), placer.accuracies())
+    return Audit(edges, duplicates, len(verdicts.score), int((verdicts.score < DOUBTFUL).sum()), placer.accuracies())
 
 
 def _verdicts(concepts: Tensor, judged: Judged) -> _Verdicts:

@@ -28,13 +28,14 @@ def audit(
     check_ending(out)
     check_ending(duplicates)
     loading = begin_loading(taxonomy, **only(LoadOptions, options))
-    from gpu_transit.placing.glossaries import read_glossary
+    from gpu_transit.placing.glossaries import concept_entries, read_glossary
     from gpu_transit.placing.placer import placing
     from gpu_transit.placing.review import review
 
     definitions = options.get("definitions")
     glossary = None if definitions is None else read_glossary(definitions)
-    with placing(loading.finish(), glossary, options) as placer:
+    graph = loading.finish()
+    with placing(graph, concept_entries(graph, glossary), options) as placer:
         result = review(placer, top)
     written(result.edges, out)
     written(result.duplicates, duplicates)

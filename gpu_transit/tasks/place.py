@@ -19,7 +19,7 @@ from gpu_transit.options import (
     only,
 )
 from gpu_transit.taxonomy.load import TaxonomyLike, begin_loading
-from gpu_transit.taxonomy.output import check_edge_ending
+from gpu_transit.taxonomy.output import check_edge_ending, format_for
 
 if TYPE_CHECKING:
     from gpu_transit.placing.placements import Placements
@@ -49,21 +49,25 @@ def place(
     check_paths([taxonomy, terms_file, *inputs_among(options)], out=out, save_model=save_model)
     if merged:
         check_edge_ending(out, source=taxonomy)
+    elif format_for(out):
+        raise InputError(f"{out} would hold a whole taxonomy. Add --merged, or write .tsv.")
     else:
         check_ending(out)
     loading = begin_loading(taxonomy, **only(LoadOptions, options))
-    from gpu_transit.placing.glossaries import asked_entries, read_glossary
+    from gpu_transit.placing.glossaries import asked_entries, concept_entries, read_glossary
     from gpu_transit.placing.placements import placements_of
     from gpu_transit.placing.placer import placing
     from gpu_transit.taxonomy.growing import write_grown
 
     definitions = options.get("definitions")
     glossary = None if definitions is None else read_glossary(definitions)
-    asked = asked_entries([term] if isinstance(term, str) else list(term), terms_file, glossary)
+    typed = [term] if isinstance(term, str) else list(term)
+    asked = asked_entries(typed, terms_file, glossary, getattr(taxonomy, "keep_case", options.get("keep_case", False)))
     if not asked and not save_model:
         raise InputError("There is nothing to place. Give terms after the taxonomy, or a file with --terms.")
     graph = loading.finish()
-    with placing(graph, glossary, only(PlacingOptions, options)) as placer:
+    concepts = concept_entries(graph, glossary, may_define_others=any(entry.definition for entry in asked))
+    with placing(graph, concepts, only(PlacingOptions, options)) as placer:
         if save_model:
             placer.save(save_model)
         result = placements_of(placer, asked, k, threshold)

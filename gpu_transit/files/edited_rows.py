@@ -98,9 +98,8 @@ def _as_workbook(preview: Preview, layout: Layout, edits: RowEdits) -> bytes:
             places.append(sheet.max_row)
         for place, changes in zip(places, versions, strict=False):
             for column, text in changes.items():
-                workbook.fill(
-                    sheet.cell(place, column + 1), number_or_text(text) if column in numeric else text or None
-                )
+                value = number_or_text(text) if column in numeric else text or None
+                workbook.fill(sheet.cell(place, column + 1), value)
     _delete_rows(sheet, deleted)
     return workbook.saved(book)
 

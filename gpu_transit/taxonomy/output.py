@@ -105,9 +105,8 @@ def give_back_grown(graph: "Taxonomy", own: Format, new: list[Link], path: PathL
         content = document.open().content()
     else:
         content = own.grow(document, new, Path(path))
-        if _links_in(document._replace(content=content)) != links_of(graph) | {
-            (one.low.id, one.high.id) for one in new
-        }:
+        wanted = links_of(graph) | {(link.low.id, link.high.id) for link in new}
+        if _links_in(document._replace(content=content)) != wanted:
             log.warning(f"{document.name} could not be edited so as to hold the new concepts.")
             return False
     _write_bytes(content, path)

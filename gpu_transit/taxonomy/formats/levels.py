@@ -88,11 +88,13 @@ def level_rows(sheet: Sheet, roles: Roles, new: list[Link]) -> NewRows:
 
 
 def _grow(document: Document, new: list[Link], out: Path) -> bytes:
-    """A concept under one of the last level needs another column."""
+    """A concept under one of the last level needs another column, which a table that has its top last cannot gain."""
     preview, sheet = reopened(document)
     roles = roles_in(sheet, document)
-    if sum(map(len, level_rows(sheet, roles, new).values())) < len(new):
-        last = levels_among(roles)[-1]
+    columns, _ = _filled(sheet, roles)
+    last = columns[-1]
+    lacks_room = sum(map(len, level_rows(sheet, roles, new).values())) < len(new)
+    if lacks_room and columns == levels_among(roles):
         widened = io.BytesIO()
         write_with_column(preview, sheet, AddedColumn(_level_below(sheet.table.column_names[last]), last, {}), widened)
         document = document._replace(content=widened.getvalue())

@@ -181,7 +181,8 @@ def _add_record(place: _Place, concept: Concept, keys: dict[str, str], examples:
     if isinstance(children, dict) and not _is_record(children):
         children[concept.id] = record
     else:
-        parent[key] = [*children, record] if isinstance(children, list) else [children, record]
+        parent[key] = children if isinstance(children, list) else [children]
+        parent[key].append(record)
 
 
 def _add_name(place: _Place, name: str) -> None:
@@ -194,7 +195,8 @@ def _add_name(place: _Place, name: str) -> None:
     if isinstance(holder[at], list):
         holder[at].append(name)
     else:
-        holder[at] = (holder[at] or {}) | {name: {}}
+        holder[at] = holder[at] or {}
+        holder[at][name] = {}
 
 
 FORMAT = Format(

@@ -138,9 +138,8 @@ def _in_xml(file: Source, added: list[Any], address: str) -> bytes:
     prefixes = _PREFIXES | _RARER_PREFIXES
 
     def name(iri: str) -> str:
-        return next(
-            f"{prefix}:{iri.removeprefix(space)}" for space, prefix in prefixes.items() if iri.startswith(space)
-        )
+        space = next(filter(iri.startswith, prefixes))
+        return f"{prefixes[space]}:{iri.removeprefix(space)}"
 
     elements = []
     for subject, triples in _by_subject(added):
@@ -151,9 +150,7 @@ def _in_xml(file: Source, added: list[Any], address: str) -> bytes:
             child = ElementTree.SubElement(element, name(predicate.value))
             if isinstance(value, Literal):
                 child.text = value.value
-                child.attrib = (
-                    {"xml:lang": value.language} if value.language else {"rdf:datatype": value.datatype.value}
-                )
+                child.set("xml:lang" if value.language else "rdf:datatype", value.language or value.datatype.value)
             else:
                 child.set("rdf:resource", _reference(value, address))
         used = {"rdf", *(part.tag.partition(":")[0] for part in element.iter())}

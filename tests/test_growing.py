@@ -178,6 +178,11 @@ def test_rdf_keeps_to_the_sources_ways(tmp_path, ending):
     assert set(rdflib.Graph().parse(tmp_path / f"grown-t.{ending}")) == set(before.parse(data=PREFIXES + added))
 
 
+def test_rdf_is_kept_when_a_parent_brings_its_members(tmp_path):
+    said = PREFIXES + ":dog rdfs:subClassOf :animal . :breed a owl:Class . :pug a :breed ."
+    assert grown_text(tmp_path, "t.ttl", said, "breed")[1].startswith(said)
+
+
 def test_edges_keep_their_counts_and_mark_the_new(tmp_path):
     own_id, text = grown_text(tmp_path, "t.tsv", "hyponym\thypernym\tcount\ndog\tanimal\t7\n", "dog", "Pug")
     assert own_id == ""

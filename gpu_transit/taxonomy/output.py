@@ -106,7 +106,10 @@ def give_back_grown(graph: "Taxonomy", own: Format, new: list[Link], path: PathL
     else:
         content = own.grow(document, new, Path(path))
         wanted = links_of(graph) | {(link.low.id, link.high.id) for link in new}
-        if _links_in(document._replace(content=content)) != wanted:
+        found = _links_in(document._replace(content=content))
+        # In RDF, the members of a class are read only once it has a link, which may be a new one.
+        classes = {link.high.id for link in new if link.high.iri}
+        if wanted - found or any(high not in classes for _, high in found - wanted):
             log.warning(f"{document.name} could not be edited so as to hold the new concepts.")
             return False
     _write_bytes(content, path)

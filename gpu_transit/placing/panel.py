@@ -17,9 +17,10 @@ _LEAST_TERMS = 24  # to learn from
 _CALIBRATED = 5  # candidates of each term
 _STIFFNESS = 2  # with which the calibration is held to leave the odds alone
 _OUTLYING = 0.02  # the share of the concepts that are the furthest from any other, and the closest
-_ALIKE = 0.9  # a cosine, in any taxonomy
+# Cosines that hold in any taxonomy.
+_FAR = 0.2
+_ALIKE = 0.9
 _SAME = 0.97
-_FAR = 0.2  # a cosine, in any taxonomy
 
 
 @dataclass(frozen=True)
@@ -82,16 +83,9 @@ def train_panel(lists: Shortlists, own: Tensor, seed: int) -> Panel:
     is_real = lists.concept.gather(1, best.indices) >= 0
     slope, bias = _platt(best.values[is_real].double().logit(1e-9), is_right[is_real].double())
     least_nearness = max(float(lists.nearness.quantile(_OUTLYING)), _FAR)
-    least_likeness = max(float(lists.likeness.quantile(1 - _OUTLYING)), _ALIKE)
-    return Panel(
-        rankers,
-        slope,
-        bias,
-        least_nearness,
-        min(least_likeness, _SAME),
-        len(own),
-        float(is_right[:, 0].double().mean()),
-    )
+    least_likeness = float(lists.likeness.quantile(1 - _OUTLYING).clamp(_ALIKE, _SAME))
+    accuracy = float(is_right[:, 0].double().mean())
+    return Panel(rankers, slope, bias, least_nearness, least_likeness, len(own), accuracy)
 
 
 def _fold_of(concepts: Tensor) -> Tensor:

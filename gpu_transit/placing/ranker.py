@@ -15,6 +15,7 @@ _MOST_STEPS = 2400
 _RATE = 4e-3
 _DECAY = 300  # over the number of terms, so that a few are not learned by heart
 _IMPOSSIBLE = -1e4  # log-odds
+_LOWEST = -8  # standard deviations
 _START = {
     "meaning: itself": 3,
     "meaning: close children": 3,
@@ -46,7 +47,7 @@ class Ranker(nn.Module):
         """[terms, candidates + 1] Log-odds. The last is that the parent is none of them."""
         is_absent = (lists.concept < 0)[..., None]
         inputs = (lists.features - self.means) / self.spreads
-        best = inputs.masked_fill(is_absent, -8).amax(1, keepdim=True)
+        best = inputs.masked_fill(is_absent, _LOWEST).amax(1, keepdim=True)
         own = (self.own(inputs) + self.rivals(best)).relu().masked_fill(is_absent, 0)
         own = nn.functional.dropout(own, _DROPPED, self.training)
         first = self.direct(inputs)[..., 0] + lists.features @ self.start
@@ -60,9 +61,9 @@ class Ranker(nn.Module):
 
 
 def train_ranker(lists: Shortlists, seed: int) -> Ranker:
-    """It learns to put first any of a term's stated parents. It is so small that the host is as quick as a GPU."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    """It learns to put first any of a term's stated parents. It is small, so it is trained on the host."""
+    with torch.random.fork_rng(devices=[]), torch.enable_grad():
+        torch.default_generator.manual_seed(seed)
         ranker = Ranker()
         present = lists.features[lists.concept >= 0]
         ranker.means.copy_(present.mean(0))

@@ -112,6 +112,14 @@ def test_groups_are_read_from_a_file(tree, tmp_path, text):
     ]  # fmt: skip
 
 
+@pytest.mark.parametrize("header", ["", "term 1;term 2\n"])
+def test_a_spreadsheet_with_semicolons_gives_the_same_groups(mined, tmp_path, header):
+    (tmp_path / "groups.csv").write_text(f"{header}apple;sony\n;\napple;{FRUITS[1]}\n")
+    expected = gt.concepts(mined, groups=[["apple", "sony"], ["apple", FRUITS[1]]])
+    assert len(expected)
+    assert gt.concepts(mined, groups=tmp_path / "groups.csv") == expected
+
+
 def test_groups_are_read_from_parquet_columns(tree, tmp_path):
     pyarrow.parquet.write_table(pa.table({"a": ["poodle", "oak"], "b": ["cat", None]}), tmp_path / "g.parquet")
     assert gt.concepts(tree, groups=tmp_path / "g.parquet", k=1)["concept"].to_pylist() == ["mammal", "tree"]

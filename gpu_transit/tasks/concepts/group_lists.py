@@ -57,7 +57,10 @@ def _read_rows(path: PathLike) -> tuple[list[str], list[list[str]]]:
     if b"\0" in head:
         raise not_text(file, head)
     lines = [line.rstrip("\r\n") for line in checked_lines(file) if line.strip() and not line.startswith("# ")]
-    rows = [line.split("\t") if "\t" in line else split_at_commas(line) for line in lines]
+    if not any("\t" in line for line in lines) and 2 * sum(";" in line for line in lines) > len(lines):
+        lines = ["\t".join(cells) + "\t" for cells in csv.reader(lines, delimiter=";")]
+    lines = [line for line in lines if line.strip(" ,\t")]
+    rows = [line.rstrip("\t").split("\t") if "\t" in line else split_at_commas(line) for line in lines]
     if rows and _is_header(rows[0]):
         log.info(f"{file.name}: its first line is read as a header.")
         return rows[0], rows[1:]

@@ -8,13 +8,11 @@ import pyarrow.compute as pc
 import torch
 
 from gpu_transit.compute.rows import Rows, offsets_of
-from gpu_transit.errors import InputError
-from gpu_transit.events import log
 from gpu_transit.lexicon.plain_forms import plain_forms
 from gpu_transit.lexicon.terms import as_strings, normalise
 from gpu_transit.tasks.concepts.group_lists import Group, split_at_commas
-from gpu_transit.tasks.lineage.asked_terms import SENSE, some_of
-from gpu_transit.taxonomy.finding import find_typed, known_term
+from gpu_transit.tasks.lineage.asked_terms import SENSE, tell_of_unknown
+from gpu_transit.taxonomy.finding import find_typed
 from gpu_transit.taxonomy.graph import Taxonomy
 
 Senses = tuple[int, ...]
@@ -32,7 +30,8 @@ def find_members(graph: Taxonomy, groups: list[Group]) -> Members:
     parts = {cell: [cell] if found else split_at_commas(cell) for cell, found in senses.items()}
     senses |= _senses_of(graph, [part for some in parts.values() for part in some if part not in senses])
     typed = [[part for cell in group.cells for part in parts[cell]] for group in groups]
-    _tell_of_unknown(graph, {term: senses[term] for terms in typed for term in terms})
+    asked = dict.fromkeys(term for terms in typed for term in terms)
+    tell_of_unknown(graph, [term for term in asked if not senses[term]], len(asked))
 
     number = {found: place for place, found in enumerate(dict.fromkeys(filter(None, senses.values())))}
     of_group = [tuple(sorted({number[senses[term]] for term in terms if senses[term]})) for terms in typed]
@@ -71,16 +70,6 @@ def _qualified(graph: Taxonomy, spellings: pa.Array) -> dict[str, list[int]]:
         for name, number in zip(plain.filter(is_asked).to_pylist(), numbers.filter(is_asked).to_pylist(), strict=True):
             senses[name].append(number)
     return senses
-
-
-def _tell_of_unknown(graph: Taxonomy, senses: dict[str, Senses]) -> None:
-    unknown = [term for term, found in senses.items() if not found]
-    if len(senses) == 1 and unknown:
-        known_term(graph, unknown[0])  # raises, with the nearest spellings
-    if len(unknown) == len(senses):
-        raise InputError(f"None of the {len(senses):,} terms is in {graph.name}: {some_of(unknown)}.")
-    if unknown:
-        log.warning(f"{graph.name} lacks {len(unknown):,} of the {len(senses):,} terms: {some_of(unknown)}.")
 
 
 def _as_rows(graph: Taxonomy, lists: list[Senses], width: int) -> Rows:

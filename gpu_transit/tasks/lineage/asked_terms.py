@@ -24,14 +24,19 @@ def find_asked(graph: Taxonomy, typed: list[str]) -> Tensor:
         _tell_of_senses(graph, typed, numbers)
     listed = numbers.tolist()
     unknown = [term for term, number in zip(typed, listed, strict=True) if number < 0]
-    if len(typed) == 1 and unknown:
-        known_term(graph, typed[0])  # raises, with the nearest spellings
-    if len(unknown) == len(typed):
-        raise InputError(f"None of the {len(typed):,} terms is in {graph.name}: {some_of(unknown)}.")
-    if unknown:
-        log.warning(f"{graph.name} lacks {len(unknown):,} of the {len(typed):,} terms: {some_of(unknown)}.")
+    tell_of_unknown(graph, unknown, asked=len(typed))
     known = dict.fromkeys(number for number in listed if number >= 0)
     return torch.tensor(list(known), dtype=torch.int64, device=numbers.device)
+
+
+def tell_of_unknown(graph: Taxonomy, unknown: list[str], asked: int) -> None:
+    """It is an error only if the graph has none of the distinct terms that were `asked` about."""
+    if asked == 1 and unknown:
+        known_term(graph, unknown[0])  # raises, with the nearest spellings
+    if len(unknown) == asked:
+        raise InputError(f"None of the {asked:,} terms is in {graph.name}: {_some_of(unknown)}.")
+    if unknown:
+        log.warning(f"{graph.name} lacks {len(unknown):,} of the {asked:,} terms: {_some_of(unknown)}.")
 
 
 def _tell_of_senses(graph: Taxonomy, typed: list[str], numbers: Tensor) -> None:
@@ -42,9 +47,9 @@ def _tell_of_senses(graph: Taxonomy, typed: list[str], numbers: Tensor) -> None:
     plain = pc.replace_substring_regex(senses, SENSE, "")
     others = senses.filter(pc.and_not(pc.is_in(plain, asked), pc.is_in(senses, asked))).to_pylist()
     if others:
-        log.warning(f"Other senses have names of their own, to ask for apart: {some_of(others)}.")
+        log.warning(f"Other senses have names of their own, to ask for apart: {_some_of(others)}.")
 
 
-def some_of(terms: list[str]) -> str:
+def _some_of(terms: list[str]) -> str:
     named = ", ".join(map(repr, terms[:_NAMED]))
     return f"{named} and {len(terms) - _NAMED:,} more" if len(terms) > _NAMED else named
